@@ -1,0 +1,1 @@
+"""The comparison methods of the four papers."""

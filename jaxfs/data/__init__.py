@@ -1,0 +1,1 @@
+"""Data sets: the named benchmarks and users' own files."""

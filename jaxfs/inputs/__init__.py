@@ -1,0 +1,1 @@
+"""Turning what users pass into checked NumPy arrays, for selectors and learners alike."""

@@ -1,0 +1,1 @@
+"""The learners that score a selection."""

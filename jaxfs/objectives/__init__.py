@@ -1,0 +1,1 @@
+"""Terms, penalties, graphs, and each paper's objective. Pure JAX."""

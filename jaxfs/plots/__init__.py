@@ -1,0 +1,1 @@
+"""Functions that take and return Matplotlib axes."""

@@ -1,0 +1,1 @@
+"""Sweeping, scoring, verifying, tuning and comparing selectors."""

@@ -1,0 +1,47 @@
+import functools
+import os
+
+import jax
+import pytest
+from hypothesis import HealthCheck, settings
+
+import jaxfs
+
+settings.register_profile(
+    "quick",
+    max_examples=20,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def benchmark_set():
+    """`jaxfs.load` for a named set, or a skip where the sets are not on disk."""
+    if not os.environ.get("JAXFS_DATA"):
+        pytest.skip("needs the benchmark data: set JAXFS_DATA to the folder that holds it")
+    return functools.cache(jaxfs.load)
+
+
+@pytest.fixture
+def x64():
+    """Float64 for tests of the pure functions. Host entry points must work without it."""
+    with jax.enable_x64(True):
+        yield
+
+
+@pytest.fixture
+def compilations():
+    """A list that gains an entry each time XLA compiles a program."""
+    seen = []
+
+    def listen(event, duration, **details):
+        if event == "/jax/core/compile/backend_compile_duration":
+            seen.append(details.get("fun_name"))
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield seen
+    jax.monitoring.unregister_event_duration_listener(listen)
