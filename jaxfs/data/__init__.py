@@ -1,1 +1,5 @@
 """Data sets: the named benchmarks and users' own files."""
+
+from jaxfs.data.dataset import Dataset
+
+__all__ = ["Dataset"]
