@@ -1,0 +1,1 @@
+"""One module for each area. Each lists its jobs in `JOBS`, and imports jaxfs inside functions."""
