@@ -1,0 +1,138 @@
+"""Exact nearest neighbours, in blocks.
+
+Matrix products give ‖x − q‖² = ‖x‖² − 2x·q + ‖q‖² quickly but with cancellation, so they only
+nominate candidates. The candidates are then ranked by Σ(x − q)².
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
+
+from jaxfs.kernels.smallest import Found, ascending, smallest
+
+Neighbours = tuple[Int[Array, "m k"], Float[Array, "m k"]]
+
+_BLOCK = 256  # queries searched together
+_SPARE = 6  # candidates beyond the k that are wanted
+_WORK_PER_CALL = 5e10  # multiply-adds between returns to Python
+_ROUGH_FROM = 5000  # with fewer points, trying float32 first does not repay its compilation
+
+
+class _Points(NamedTuple):
+    """The points as given, and moved near the origin so that their products lose little."""
+
+    given: Float[Array, "n d"]
+    centre: Float[Array, " d"]
+    unit: Float[Array, ""]
+    moved: Float[Array, "n d"]
+    rough: Float[Array, "n d"] | None
+    norms: Float[Array, " n"]
+
+
+def nearest_neighbours(
+    points: Float[ArrayLike, "n d"], k: int, queries: Float[ArrayLike, "m d"] | None = None
+) -> Neighbours:
+    """Each query's k nearest points, nearest first: their indices and squared distances.
+
+    Distances that are equal up to rounding go to the lower index. Without `queries` the points
+    themselves are the queries, and none is its own neighbour. Memory is linear in the rows.
+    """
+    n, d = np.shape(points)
+    available = n - (queries is None)
+    if not 1 <= k <= available:
+        raise ValueError(f"The number of neighbours must be from 1 to {available}, not {k}.")
+    m = n if queries is None else np.shape(queries)[0]
+    prepared = _prepare(points)
+    queries = None if queries is None else jnp.asarray(queries, prepared.given.dtype)
+    rows = np.resize(np.arange(m, dtype=np.int32), (math.ceil(m / _BLOCK), min(m, _BLOCK)))
+    calls = math.ceil(m * n * (d + 50) / _WORK_PER_CALL)
+    hopeful = np.True_
+    if calls == 1 or isinstance(prepared.moved, jax.core.Tracer):
+        return _search(prepared, queries, rows, hopeful, k, m)[1]
+
+    blocks = math.ceil(len(rows) / calls)
+    parts = []
+    for part in np.resize(rows, (math.ceil(len(rows) / blocks), blocks, rows.shape[1])):
+        hopeful, found = jax.device_get(_search(prepared, queries, part, hopeful, k, part.size))
+        parts.append(found)
+    indices, distances = (np.concatenate(side)[:m] for side in zip(*parts, strict=True))
+    return jnp.asarray(indices), jnp.asarray(distances)
+
+
+def product_noise(norms: Float[Array, " m"], d: int) -> Float[Array, " m"]:
+    """A generous bound on the rounding of ‖x‖² − 2x·q + ‖q‖², from the squared norms involved."""
+    return (8 + 4 * math.sqrt(d)) * float(jnp.finfo(norms.dtype).eps) * norms
+
+
+@jax.jit
+def _prepare(points: Float[Array, "n d"]) -> _Points:
+    points = points.astype(jnp.result_type(points, 0.0))
+    # A median of medians of nine rows ignores outliers, and leaves sparse columns at zero.
+    sample = points[np.linspace(0, len(points) - 1, 9).astype(int)]
+    centre = _median(*_median(*sample.reshape(3, 3, -1)))
+    unit = jnp.maximum(jnp.abs(points - centre).max(), 1e-30)
+    moved = (points - centre) / unit
+    try_rough = len(points) >= _ROUGH_FROM and points.dtype == jnp.float64
+    rough = moved.astype(jnp.float32) if try_rough else None
+    return _Points(points, centre, unit, moved, rough, (moved**2).sum(axis=1))
+
+
+def _median(a: Array, b: Array, c: Array) -> Array:
+    return jnp.clip(a, jnp.minimum(b, c), jnp.maximum(b, c))
+
+
+@partial(jax.jit, static_argnames=("k", "m"))
+def _search(
+    points: _Points,
+    queries: Float[Array, "all d"] | None,
+    rows: Int[Array, "blocks width"],
+    hopeful: Bool[Array, ""],
+    k: int,
+    m: int,
+) -> tuple[Bool[Array, ""], Neighbours]:
+    """Search block by block: in float32, until a block's ties are too close for it."""
+
+    def search(hopeful: Array, rows: Array) -> tuple[Array, Found]:
+        block = (points.given if queries is None else queries)[rows]
+        using = partial(_search_block, points, block, rows if queries is None else None, k)
+        if points.rough is None:
+            return hopeful, using(points.moved)[1]
+        nothing = jnp.zeros((k, len(rows)), jnp.int32), jnp.zeros((k, len(rows)), block.dtype)
+        sure, found = lax.cond(hopeful, lambda: using(points.rough), lambda: (hopeful, nothing))
+        return sure, lax.cond(sure, lambda: found, lambda: using(points.moved)[1])
+
+    hopeful, found = lax.scan(search, hopeful, rows)
+    indices, distances = (side.transpose(0, 2, 1).reshape(-1, k)[:m] for side in found)
+    return hopeful, (indices, distances)
+
+
+def _search_block(
+    points: _Points,
+    queries: Float[Array, "width d"],
+    own: Int[Array, " width"] | None,
+    k: int,
+    moved: Float[Array, "n d"],
+) -> tuple[Bool[Array, ""], Found]:
+    """The neighbours of a block, and whether every other point is certainly farther."""
+    n, d = moved.shape
+    block = ((queries - points.centre) / points.unit).astype(moved.dtype)
+    norms = (block**2).sum(axis=1)
+    products = jnp.matmul(moved, block.T, precision="highest")
+    estimates = jnp.maximum(points.norms.astype(moved.dtype)[:, None] - 2 * products + norms, 0)
+    if own is not None:
+        estimates = jnp.where(jnp.arange(n)[:, None] == own, jnp.inf, estimates)
+    count = min(k + _SPARE, n - (own is not None))
+    candidates, estimates = smallest(estimates, count, product_noise(norms, d))
+
+    candidates = ascending(candidates)
+    exact = lax.map(lambda rows: ((points.given[rows] - queries) ** 2).sum(axis=1), candidates)
+    places, distances = smallest(exact, k)
+    others = estimates[-1] - 4 * product_noise(norms + estimates[-1], d)
+    sure = (distances[-1] / points.unit**2 < others).all()
+    return sure, (jnp.take_along_axis(candidates, places, axis=0), distances)
