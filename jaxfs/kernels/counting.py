@@ -1,0 +1,86 @@
+"""The counting kernel: joint histograms of discrete variables, 64 rows to a machine word.
+
+Each value of a variable is held as the set of rows that take it, one bit a row. A cell of a joint
+histogram is then the population count of an AND. One value of each variable is left out, since its
+cells follow by subtraction. The JAX functions here need float64 enabled.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int, Integer, UInt64
+
+_CHUNK = 32  # XLA fuses a sum of up to 32 words with its population counts, but no longer one
+
+Sets: TypeAlias = UInt64[Array, "chunks *sets words"]
+
+
+class Packed(NamedTuple):
+    """Discrete variables as sets of rows.
+
+    Attributes:
+        sets: For each variable, the rows that take each of its values but the first, then padding.
+        n_sets: How many of each variable's sets are not padding.
+    """
+
+    sets: UInt64[np.ndarray, "chunks values d words"]
+    n_sets: Int[np.ndarray, " d"]
+
+
+def pack(codes: Integer[np.ndarray, "n d"], width: int | None = None) -> Packed:
+    """Pack columns of codes, skipping unused values. Constant variables pad them to `width`."""
+    n, d = codes.shape
+    chunks, words = _layout(n)
+    columns = np.ascontiguousarray(codes.T)
+    sets = np.zeros((int(columns.max()) + 1, width or d, chunks * words * 8), dtype=np.uint8)
+    n_values = np.zeros(width or d, dtype=np.intp)
+    for value in range(len(sets)):
+        rows = np.packbits(columns == value, axis=1)
+        used = np.flatnonzero(rows.any(axis=1))
+        sets[n_values[used], used, : rows.shape[1]] = rows[used]
+        n_values[used] += 1
+    split = sets[1 : n_values.max()].view(np.uint64).reshape(-1, width or d, chunks, words)
+    return Packed(np.ascontiguousarray(np.moveaxis(split, 2, 0)), np.maximum(n_values - 1, 0))
+
+
+def _layout(n: int) -> tuple[int, int]:
+    """Equal chunks that cover n rows: how many, and the words in each."""
+    words = -(-n // 64)
+    chunks = -(-words // _CHUNK)
+    return chunks, -(-words // chunks)
+
+
+def count(*factors: Sets) -> Int[Array, "*sets"]:
+    """The sizes of the intersections of sets, which broadcast against one another."""
+
+    def add(total: Array, chunk: tuple[Array, ...]) -> tuple[Array, None]:
+        common = chunk[0]
+        for factor in chunk[1:]:
+            common &= factor
+        return total + lax.population_count(common).sum(axis=-1).astype(jnp.int32), None
+
+    shape = jnp.broadcast_shapes(*(factor.shape[1:-1] for factor in factors))
+    return lax.scan(add, jnp.zeros(shape, jnp.int32), factors)[0]
+
+
+def entropy_terms(n: int) -> Float[np.ndarray, " counts"]:
+    """−p·log₂p for p = c/n, at index c. Padded, so that nearby n share a compiled program."""
+    chunks, words = _layout(n)
+    p = np.arange(1, n + 1) / n
+    terms = np.zeros(64 * chunks * words + 1)
+    terms[1 : n + 1] = -p * np.log2(p)
+    return terms
+
+
+def packed_entropy(sets: UInt64[np.ndarray, "chunks values d words"], n: int) -> np.ndarray:
+    """H of each packed variable."""
+    terms = entropy_terms(n)
+    sizes = np.bitwise_count(sets).sum(axis=(0, -1), dtype=np.intp)
+    return terms[sizes].sum(axis=0) + terms[n - sizes.sum(axis=0)]
+
+
+def look_up(terms: Float[Array, " counts"], cells: Int[Array, "*cells"]) -> Float[Array, "*cells"]:
+    """Each cell's share of the entropy. Four times faster than taking logarithms."""
+    return terms.at[cells].get(mode="promise_in_bounds", wrap_negative_indices=False)
