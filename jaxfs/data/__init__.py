@@ -1,5 +1,5 @@
 """Data sets: the named benchmarks and users' own files."""
 
-from jaxfs.data.dataset import Dataset
+import lazy_loader
 
-__all__ = ["Dataset"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

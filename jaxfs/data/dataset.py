@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ class Dataset:
             named benchmarks have none: they keep the integer codes that the papers used.
         set_aside: The identifier columns that were left out of X.
         n_train: With a standard split, the first `n_train` rows train and the others test.
+        files: The files that it was read from, which no command may overwrite.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Dataset:
     unordered: Bool[np.ndarray, " d"] = field(default_factory=lambda: np.zeros(0, dtype=bool))
     set_aside: list[str] = field(default_factory=list)
     n_train: int | None = None
+    files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.unordered) == 0:

@@ -1,0 +1,116 @@
+"""CSV and TSV files, with commas, semicolons, tabs or bars between the cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from jaxfs.data.cells import GAPS
+from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
+from jaxfs.data.formats.text import read_text
+
+_SAMPLE_CHARACTERS = 200_000
+_WITH_COMMA = re.compile(r"[-+−]?\d+,\d+([eE][-+]?\d+)?")
+_WITH_POINT = re.compile(r"[-+−]?\d*\.\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def read_delimited(
+    path: Path, header: bool | None = None, *, verbatim: bool = False
+) -> tuple[pd.DataFrame, str]:
+    """The table and its decimal mark. With `verbatim`, every cell is the text that it was."""
+    text = read_text(path)
+    separator = _find_separator(text)
+    sample = _sample(text, separator)
+    top, has_header = find_header([cells for _, cells in sample], header)
+    names = sample[top][1]
+    start = top + has_header
+    decimal = _find_decimal([cells for _, cells in sample[start:]], separator)
+    skipped = sample[start - 1][0] if start else 0
+    body = "".join(text.split("\n", skipped)[skipped:])
+    if not body.strip():
+        raise ValueError("The file has no rows of data.")
+    typed = {"dtype": object, "na_values": [""]} if verbatim else {"na_values": GAPS}
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=separator,
+            decimal=decimal,
+            header=None,
+            skipinitialspace=True,
+            keep_default_na=False,
+            float_precision="round_trip",
+            low_memory=False,
+            **typed,
+        )
+    except pd.errors.ParserError as error:
+        _require_even_rows(text, separator, skipped, len(names))
+        raise ValueError("A quotation mark is opened and never closed.") from error
+    if frame.shape[1] != len(names) or frame.iloc[:, -1].isna().any():  # pandas pads short rows
+        _require_even_rows(text, separator, skipped, len("\0".join(names).rstrip("\0").split("\0")))
+        frame = frame.reindex(columns=range(max(frame.shape[1], len(names))))
+    return name_columns(frame, names if has_header else None), decimal
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, with the number of the line on which it ends."""
+    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+    reader: Any = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _sample(text: str, separator: str) -> list[tuple[int, list[str]]]:
+    count = min(SAMPLE_ROWS, 20 + text.count("\n", 0, _SAMPLE_CHARACTERS))
+    rows = islice(_rows(text, separator), count)
+    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+
+
+def _find_separator(text: str) -> str:
+    """The one that gives most rows the same number of cells; a comma may be a decimal mark."""
+
+    def evenness(separator: str) -> tuple[int, bool, int]:
+        try:
+            widths = Counter(len(cells) for _, cells in _sample(text, separator) if len(cells) > 1)
+        except csv.Error:  # a whole line of a wide file is too long for one cell
+            widths = Counter()
+        width, rows = (widths.most_common(1) or [(0, 0)])[0]
+        return rows, separator in ";\t", width
+
+    present = [separator for separator in ",;\t|" if separator in text[:_SAMPLE_CHARACTERS]]
+    if len(present) < 2:
+        return (present or [","])[0]
+    best = max(present, key=evenness)
+    # A header must be split too: otherwise the separator belongs to a single column of lists.
+    return best
+
+
+def _find_decimal(rows: list[list[str]], separator: str) -> str:
+    """A comma if most fractions are written with one, unless it may separate thousands."""
+    commas = [
+        (j, c) for row in rows for j, c in enumerate(row) if "," in c and _WITH_COMMA.fullmatch(c)
+    ]
+    if not commas or len(commas) <= sum(bool(_WITH_POINT.fullmatch(c)) for r in rows for c in r):
+        return "."
+    is_certain = any(not _THOUSANDS.fullmatch(cell) for _, cell in commas)
+    return "," if separator == ";" or is_certain else "."
+
+
+def _require_even_rows(text: str, separator: str, skipped: int, width: int) -> None:
+    """Refuse the first row with fewer cells than the first, or with more cells that are filled."""
+    expected = None
+    for line, cells in _rows(text, separator):
+        if line <= skipped or not "".join(cells).strip():
+            continue
+        if expected is None and len(cells) >= width and not "".join(cells[width:]).strip():
+            expected = len(cells)
+        if len(cells) != expected:
+            raise ValueError(
+                f"Line {line} has {len(cells)} cell(s) where {expected or width} are expected. "
+                f"Give every row the same number, and quote any cell that holds {separator!r}."
+            )

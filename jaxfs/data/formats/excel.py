@@ -1,0 +1,58 @@
+"""Excel workbooks."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pandas as pd
+
+from jaxfs.data.cells import GAPS
+from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
+from jaxfs.data.labels import find_columns
+from jaxfs.data.matrices import require_room
+
+
+def read_excel(
+    path: Path,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    *,
+    verbatim: bool = False,
+) -> pd.DataFrame:
+    """One sheet's table, with formulas as their saved values. `verbatim` keeps cells like `n/a`."""
+    rows = _choose_sheet(_read_sheets(path, sheet))
+    require_room((len(rows), max(map(len, rows), default=0)), "A sheet")
+    sample = [
+        ["" if cell is None else str(cell).strip() for cell in row] for row in rows[:SAMPLE_ROWS]
+    ]
+    top, has_header = find_header(sample, header)
+    body = pd.DataFrame(rows[top:], dtype=object).iloc[int(has_header) :]
+    if not verbatim:
+        body = body.mask(body.isin(GAPS)).infer_objects()
+    return name_columns(body, sample[top] if has_header else None)
+
+
+def _read_sheets(path: Path, sheet: str | int | None) -> dict[str, list[tuple[Any, ...]]]:
+    """The rows that hold anything, for the sheet asked for or for every visible one."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        pages = book.worksheets
+        asked = [pages[j] for j in find_columns([page.title for page in pages], sheet, "sheet")]
+        sheets = {}
+        for page in asked or [page for page in pages if page.sheet_state == "visible"]:
+            page.reset_dimensions()  # the declared size is often wrong, and may be huge
+            rows = page.iter_rows(values_only=True)
+            sheets[page.title] = [row for row in rows if any(cell is not None for cell in row)]
+        return sheets
+
+
+def _choose_sheet(sheets: dict[str, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
+    """The first sheet that holds a table, unless a later one holds a larger."""
+    tables = {name: rows for name, rows in sheets.items() if sum(len(row) > 1 for row in rows) > 1}
+    sizes = {name: sum(map(len, rows)) for name, rows in (tables or sheets).items()}
+    first = next(iter(sizes))
+    if sizes[first] < max(sizes.values()):
+        listed = ", ".join(map(repr, sizes))
+        raise ValueError(f"Several sheets hold a table: {listed}. Name one in `sheet`.")
+    return sheets[first]
