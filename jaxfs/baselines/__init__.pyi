@@ -1,4 +1,5 @@
 from .greedy import InformationSelector as InformationSelector
+from .greedy import Terms as Terms
 from .inffs import InfFS as InfFS
 from .multi_label import D2F as D2F
 from .multi_label import FIMF as FIMF
@@ -10,7 +11,6 @@ from .multi_label import SCLS as SCLS
 from .osfs import OSFS as OSFS
 from .osfs import FastOSFS as FastOSFS
 from .random import Random as Random
-from .scatter import TRCFS as TRCFS
 from .scatter import Fisher as Fisher
 from .scatter import TraceRatio as TraceRatio
 from .single_label import CMIM as CMIM
@@ -22,3 +22,4 @@ from .sparse import MDFS as MDFS
 from .sparse import MIFS as MIFS
 from .sparse import RALMFS as RALMFS
 from .sparse import RFS as RFS
+from .trcfs import TRCFS as TRCFS
