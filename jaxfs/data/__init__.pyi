@@ -1,7 +1,9 @@
 from .dataset import Dataset as Dataset
 from .loading import load as load
+from .reducing import write_reduced as write_reduced
 from .registry import Benchmark as Benchmark
 from .registry import catalogue as catalogue
 from .writing import atomic_write as atomic_write
 from .writing import check_output as check_output
+from .writing import check_table_output as check_table_output
 from .writing import write_table as write_table

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.AS
 _DRESSED = re.compile(
     r"[-+(]?[$€£¥]?\s?-?(\d{1,3}([.,'’\s]\d{3})+|\d+)([.,]\d+)?\s?[%$€£¥]?[-)]?|#[A-Z/0]+[!?]"
 )
+_FORMULA = re.compile(r"'*\s*[-+=@].", re.DOTALL)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -35,6 +37,17 @@ def by_value(words: tuple[str, ...], decimal: str = ".") -> tuple[float | None, 
     truths = tuple(_TRUTH.get(word.lower(), n) for word, n in zip(words, numbers, strict=True))
     is_logical = all(truth is not None and (truth in (0, 1) or np.isnan(truth)) for truth in truths)
     return truths if is_logical else numbers
+
+
+def guard(cell: Any) -> Any:
+    """A CSV cell that a spreadsheet would run as a formula, behind the apostrophe that stops it."""
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and number(cell, ",") is None
+    return f"'{cell}" if is_formula and number(cell) is None else cell
+
+
+def unguard(text: str) -> str:
+    """The text that `guard` was given."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def is_dressed_number(word: str) -> bool:

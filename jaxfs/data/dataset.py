@@ -10,6 +10,16 @@ import scipy.sparse as sp
 from jaxtyping import Bool, Float
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How to read a data set's table again, to copy its cells as they were."""
+
+    paths: tuple[Path, ...]
+    header: bool | None
+    sheet: str | int | None
+    label_columns: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Features, a target, and the standard split if there is one.
@@ -27,6 +37,7 @@ class Dataset:
         set_aside: The identifier columns that were left out of X.
         n_train: With a standard split, the first `n_train` rows train and the others test.
         files: The files that it was read from, which no command may overwrite.
+        origin: Where its rows are in a table of named columns, if they came from one.
     """
 
     name: str
@@ -39,6 +50,7 @@ class Dataset:
     set_aside: list[str] = field(default_factory=list)
     n_train: int | None = None
     files: tuple[Path, ...] = ()
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         if len(self.unordered) == 0:
@@ -74,7 +86,7 @@ class Dataset:
     def take(self, rows: Any) -> "Dataset":
         """The rows given by indices, a mask or a slice, as a data set with no split."""
         Y = None if self.Y is None else self.Y[rows]
-        return replace(self, X=self.X[rows], Y=Y, n_train=None)
+        return replace(self, X=self.X[rows], Y=Y, n_train=None, origin=None)
 
     def features(self, X: Any = None) -> Any:
         """What to hand to a selector's `fit`: X, or the given imputed copy of it.

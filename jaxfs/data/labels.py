@@ -84,7 +84,7 @@ def read_target(table: Table, positions: list[int]) -> tuple[np.ndarray | None, 
 def tidy_target(Y: np.ndarray) -> np.ndarray:
     """One column as a vector, of integers if it can be; several in float64, with −1/+1 as 0/1."""
     if Y.shape[1] == 1:
-        return Y.ravel().astype(np.int64 if (Y == np.round(Y)).all() else np.float64)
+        return Y.ravel().astype(np.int64 if (np.round(Y) == Y).all() else np.float64)
     return np.ascontiguousarray(Y > 0 if (np.abs(Y) == 1).all() else Y, dtype=np.float64)
 
 
@@ -133,26 +133,3 @@ def _indicators(lists: list[list[str]], codes: np.ndarray) -> tuple[np.ndarray, 
     for row, items in zip(rows, lists, strict=False):
         row[[columns[_fold(item)] for item in items]] = 1
     return rows[look_up(np.arange(len(lists)), codes, -1)], [spelling[key] for key in columns]
-
-
-def matching_rows(table: Table, other: Table, shared: list[str]) -> np.ndarray:
-    """For each row of a table, its row in a file of labels: by a shared key, else by position."""
-    n, m = table.values.shape[0], other.values.shape[0]
-    for name in shared:
-        ours, theirs = (side.spelt(side.names.index(name)) for side in (table, other))
-        rows = {key: row for row, key in enumerate(theirs)}
-        if ours == theirs:
-            continue
-        if len(rows) < m:
-            raise ValueError(f"Both files have a column {name!r}, but it differs and has repeats.")
-        for key in (key for key in ours if key not in rows):
-            raise ValueError(f"The labels file has no row whose {name!r} is {key!r}.")
-        return np.array([rows[key] for key in ours])
-    require_same_rows(n, m)
-    return np.arange(n)
-
-
-def require_same_rows(n: int, m: int) -> None:
-    """Refuse labels that have another number of rows than the features."""
-    if n != m:
-        raise ValueError(f"There are {n} rows of features but {m} rows of labels.")

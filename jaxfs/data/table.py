@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float
 
+from jaxfs.data.cells import unguard
 from jaxfs.data.matrices import stack_rows, to_dense
 
 if TYPE_CHECKING:
@@ -110,4 +111,4 @@ def look_up(meanings: Any, codes: Float[np.ndarray, " n"], missing: Any = np.nan
 
 def _text(cell: Any) -> str | None:
     is_list = isinstance(cell, list | np.ndarray)
-    return ("".join(f"{item};" for item in cell) if is_list else str(cell).strip()) or None
+    return ("".join(f"{item};" for item in cell) if is_list else unguard(str(cell).strip())) or None

@@ -19,7 +19,7 @@ _SHORT_NAMES = {"xt": "xtrain", "yt": "ytrain", "xs": "xtest", "ys": "ytest"}
 def from_variables(
     variables: dict[str, Any], labels: Columns | None = None, ignore: Columns | None = None
 ) -> Dataset:
-    """A data set without a name. `labels` and `ignore` name variables, where the names do not tell."""
+    """A data set without a name. `labels` and `ignore` settle an unclear layout."""
     names = list(variables)
     skipped = {names[j] for j in find_columns(names, ignore, "variable")}
     arrays = {name: _unwrap(value) for name, value in variables.items() if name not in skipped}

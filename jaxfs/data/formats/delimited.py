@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from jaxfs.data.cells import GAPS
+from jaxfs.data.cells import GAPS, guard
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
 from jaxfs.data.formats.text import read_text
 
@@ -45,7 +45,6 @@ def read_delimited(
             header=None,
             skipinitialspace=True,
             keep_default_na=False,
-            float_precision="round_trip",
             low_memory=False,
             **typed,
         )
@@ -56,6 +55,16 @@ def read_delimited(
         _require_even_rows(text, separator, skipped, len("\0".join(names).rstrip("\0").split("\0")))
         frame = frame.reindex(columns=range(max(frame.shape[1], len(names))))
     return name_columns(frame, names if has_header else None), decimal
+
+
+def write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
+    """Write UTF-8 text in which no cell is a formula."""
+    table = table.rename(columns=guard)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            table.isetitem(position, table.iloc[:, position].astype(object).map(guard))
+    # With this line end, a carriage return inside a cell is quoted too.
+    table.to_csv(path, sep=separator, index=False, lineterminator="\r\n")
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -85,9 +94,7 @@ def _find_separator(text: str) -> str:
     present = [separator for separator in ",;\t|" if separator in text[:_SAMPLE_CHARACTERS]]
     if len(present) < 2:
         return (present or [","])[0]
-    best = max(present, key=evenness)
-    # A header must be split too: otherwise the separator belongs to a single column of lists.
-    return best
+    return max(present, key=evenness)
 
 
 def _find_decimal(rows: list[list[str]], separator: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
+from openpyxl.utils.exceptions import IllegalCharacterError
 
 from jaxfs.data.cells import GAPS
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
@@ -31,6 +32,23 @@ def read_excel(
     if not verbatim:
         body = body.mask(body.isin(GAPS)).infer_objects()
     return name_columns(body, sample[top] if has_header else None)
+
+
+def write_excel(table: pd.DataFrame, path: Path) -> None:
+    """Write one sheet, in which every string is text and none a formula."""
+    if len(table) >= 2**20 or table.shape[1] > 2**14:
+        raise ValueError(
+            f"A sheet cannot hold {len(table):,} rows of {table.shape[1]:,} columns. Write CSV."
+        )
+    try:
+        with pd.ExcelWriter(path, engine="openpyxl") as writer:
+            table.to_excel(writer, index=False)
+            for row in writer.book.active.iter_rows():
+                for cell in row:
+                    if isinstance(cell.value, str):
+                        cell.data_type = "s"
+    except IllegalCharacterError as error:
+        raise ValueError("A sheet cannot hold text with control characters. Write CSV.") from error
 
 
 def _read_sheets(path: Path, sheet: str | int | None) -> dict[str, list[tuple[Any, ...]]]:

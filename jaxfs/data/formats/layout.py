@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jaxfs.data.cells import is_dressed_number, number
+from jaxfs.data.cells import is_dressed_number, number, unguard
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ def find_header(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
 
 def name_columns(body: "pd.DataFrame", header: list[str] | None) -> "pd.DataFrame":
     """The body under its names, without empty rows and without empty columns that have no name."""
-    names = [unicodedata.normalize("NFC", name.strip()) for name in header or ()]
+    names = [unicodedata.normalize("NFC", unguard(name.strip())) for name in header or ()]
     names += [""] * (body.shape[1] - len(names))
     filled = body.notna().to_numpy()
     kept = [j for j, name in enumerate(names) if name or filled[:, j].any()]

@@ -24,3 +24,14 @@ def read_parquet(path: Path) -> pd.DataFrame:
         frame = file.read().to_pandas()
     frame = frame.reset_index(drop=not any(frame.index.names))
     return frame.rename(columns=str)
+
+
+def write_parquet(table: pd.DataFrame, path: Path) -> None:
+    """Write the table. A column that mixes numbers and text becomes text: Parquet has one type."""
+    mixed = [
+        name
+        for name, column in table.items()
+        if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer")
+        and any(isinstance(cell, str) for cell in column)
+    ]
+    table.astype(dict.fromkeys(mixed, "string")).to_parquet(path, index=False)
