@@ -1,0 +1,136 @@
+"""What the methods for streaming features share: the rows are fixed, and columns keep arriving."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Bool, Float, Int
+
+from jaxfs.inputs.features import bad_cell
+from jaxfs.selectors.base import Selector
+from jaxfs.selectors.screen import CorrelationScreen
+from jaxfs.selectors.task import Ranking
+
+_SCREENED_CELLS = 2**20  # at a time, so that the screen's second pass reads from the cache
+_TAKEN_CELLS = 2**18
+
+
+class Stream(ABC):
+    """A selection that is up to date after every column, however the columns are chunked.
+
+    Most columns of a long stream are irrelevant, so a cheap screen turns away those whose
+    relevance is plainly below `_bar`. A subclass sees only the others, in `_take`.
+
+    Attributes:
+        n_rows: The length of a column.
+        n_seen: How many columns have arrived.
+    """
+
+    def __init__(self, n_rows: int, screen: CorrelationScreen | None, bar: float) -> None:
+        self.n_rows = n_rows
+        self.n_seen = 0
+        self._screen = screen
+        self._bar = bar
+
+    @property
+    @abstractmethod
+    def selected(self) -> Int[np.ndarray, " k"]:
+        """The columns kept so far, by their position in the stream, ascending."""
+
+    def push(self, columns: Any, categorical: Any = False) -> None:
+        """Add one column (n,) or a block (n, m), dense or sparse. A refused block changes nothing.
+
+        `categorical` marks the columns that hold category codes and must not be binned: one
+        boolean for all, or one for each.
+        """
+        block = columns if sp.issparse(columns) else np.asarray(columns)
+        if block.shape == (self.n_rows,) and self._screen and isinstance(block, np.ndarray):
+            estimate = self._screen(block.astype(np.float64, copy=False))
+            if estimate + self._screen.error < self._bar:
+                self.n_seen += 1
+                return
+        self._push(block, categorical)
+
+    def _push(self, block: Any, categorical: Any) -> Float[np.ndarray, " m"]:
+        """Add a block, and return each column's relevance."""
+        if block.ndim not in (1, 2) or block.shape[0] != self.n_rows:
+            raise ValueError(
+                f"push takes a column of shape ({self.n_rows},) or a block of shape "
+                f"({self.n_rows}, m), with one row for each row of the target, not {block.shape}."
+            )
+        block = block.reshape(-1, 1) if block.ndim == 1 else block
+        columns = sp.csr_array(block.T) if sp.issparse(block) else block.T
+        m = columns.shape[0]
+        mask = np.asarray(categorical)
+        if mask.dtype != bool or mask.shape not in ((), (m,)):
+            raise ValueError(f"categorical must be one boolean, or {m}: one for each column.")
+        mask = np.broadcast_to(mask, m)
+
+        relevance = np.full(m, np.nan)
+        error = 0.0
+        if self._screen:
+            error = self._screen.error
+            for span in self._spans(m, _SCREENED_CELLS):
+                relevance[span] = self._screen(_floats(columns[span]))
+        is_known = np.isfinite(relevance)
+        for positions, values in self._gather(columns, ~is_known):
+            for column, row in np.argwhere(~np.isfinite(values))[:1]:
+                value = "NaN" if np.isnan(values[column, row]) else "infinity"
+                raise bad_cell("The stream", value, row, self.n_seen + int(positions[column]))
+
+        self._foresee(relevance.max(initial=0, where=is_known) - error)
+        for positions, values in self._gather(columns, ~(relevance + error < self._bar)):
+            relevance[positions] = self._take(self.n_seen + positions, values, mask[positions])
+        self.n_seen += m
+        return relevance
+
+    def _foresee(self, relevance: float) -> None:  # noqa: B027
+        """Hear that a column at least this relevant is among those about to be taken."""
+
+    @abstractmethod
+    def _take(
+        self,
+        indices: Int[np.ndarray, " m"],
+        columns: Float[np.ndarray, "m n"],
+        categorical: Bool[np.ndarray, " m"],
+    ) -> Float[np.ndarray, " m"]:
+        """Consider finite columns that passed the screen, and return their exact relevance."""
+
+    def _gather(self, columns: Any, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        positions = np.flatnonzero(wanted)
+        for span in self._spans(len(positions), _TAKEN_CELLS):
+            yield positions[span], _floats(columns[positions[span]])
+
+    def _spans(self, count: int, cells: int) -> list[slice]:
+        width = int(min(max(cells // self.n_rows, 16), 2048))
+        return [slice(start, start + width) for start in range(0, count, width)]
+
+
+def _floats(columns: Any) -> Float[np.ndarray, "m n"]:
+    return np.asarray(columns.toarray() if sp.issparse(columns) else columns, dtype=np.float64)
+
+
+class StreamSelector(Selector, ABC):
+    """A selector that keeps a set of its own size, and can take its columns as a stream."""
+
+    chooses_size = True
+
+    def stream(self, y: Any) -> Stream:
+        """Open a stream of columns for this target. After any prefix it agrees with `fit`."""
+        self._check_parameters()
+        return self._open(self._read_target(y))
+
+    @abstractmethod
+    def _open(self, Y: Any) -> Stream:
+        """A stream for a target that has been read."""
+
+
+def kept_first(
+    relevance: Float[np.ndarray, " d"], kept: Bool[np.ndarray, " d"], **details: Any
+) -> Ranking:
+    """Rank the kept columns by relevance, then the rest. Relevance is from 0 to 1."""
+    scores = relevance + kept
+    order = np.lexsort((-scores, ~kept))
+    return Ranking(scores, order, n_selected=int(kept.sum()), **details)
