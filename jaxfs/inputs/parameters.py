@@ -1,10 +1,11 @@
 """Checking parameters, with messages that name the parameter and what it may be."""
 
-import difflib
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
+
+from jaxfs.objectives.naming import hint
 
 
 def check_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> float:
@@ -26,12 +27,6 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if value not in list(choices):
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}, not {value!r}.{hint(value, choices)}")
-
-
-def hint(value: Any, choices: Collection[Any]) -> str:
-    """A sentence that suggests the choice nearest to a misspelt value, if one is near."""
-    near = difflib.get_close_matches(str(value), [str(choice) for choice in choices], n=1)
-    return f" Did you mean {near[0]!r}?" if near else ""
 
 
 def subset_size(request: Any, n_features: int, name: str = "n_features_to_select") -> int:

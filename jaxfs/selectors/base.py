@@ -1,6 +1,7 @@
 """The contract that every selector keeps."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import jax
@@ -38,6 +39,8 @@ class Selector(SelectorMixin, BaseEstimator):
     target: ClassVar[Literal["labels", "matrix", "distributions", "classes", "none"]]
     #: Whether the best k columns can differ from the first k of a fit that asked for more.
     order_depends_on_size: ClassVar[bool] = False
+    #: Whether the method decides how many columns to keep, when `n_features_to_select` is None.
+    chooses_size: ClassVar[bool] = False
 
     n_features_to_select: float | None
 
@@ -55,14 +58,19 @@ class Selector(SelectorMixin, BaseEstimator):
         task = self._task(X, y, categorical)
         self._size(task)
         with jax.enable_x64(True):
-            ranking = task.restore(self._rank(task))
+            ranking = self._settle(task, self._rank(task))
+        self._check_ranking(ranking)
         self.scores_ = ranking.scores
         self.order_ = ranking.best_first
         self.ranking_ = np.argsort(self.order_) + 1
-        self.n_selected_ = self._n_selected(task, ranking)
+        self.n_selected_ = ranking.n_selected
         for name, value in (ranking.per_column | ranking.attributes).items():
             setattr(self, name, value)
         return self
+
+    def default_grid(self) -> dict[str, list[Any]]:
+        """The values that `sweep` tries when given none: the paper's, where it has a grid."""
+        return {}
 
     def _check_parameters(self) -> None:
         """Raise a ValueError for a parameter that is wrong whatever the data."""
@@ -71,6 +79,9 @@ class Selector(SelectorMixin, BaseEstimator):
         """Rank the task's columns under this selector's own parameters."""
         ((_, ranking),) = self._rank_all(task, [{}])
         return ranking
+
+    def _check_ranking(self, ranking: Ranking) -> None:
+        """Raise or warn if `fit` should not pass this ranking on in silence."""
 
     def _batched(self) -> Collection[str]:
         """The parameters that may vary within one call of `_rank_all`."""
@@ -82,12 +93,17 @@ class Selector(SelectorMixin, BaseEstimator):
             yield position, self._with(setting)._rank(task)
 
     def _with(self, setting: Setting) -> Self:
-        """An unfitted copy with some parameters changed."""
-        return clone(self).set_params(**setting)
+        """The selector with some parameters changed, as a copy if any are."""
+        return clone(self).set_params(**setting) if setting else self
 
     def _size(self, task: Task) -> int:
         """How many of the task's columns are asked for."""
         return min(subset_size(self.n_features_to_select, task.n_features), len(task.sources))
+
+    def _settle(self, task: Task, ranking: Ranking) -> Ranking:
+        """The ranking over the user's columns, with the number of them to keep."""
+        ranking = task.restore(ranking)
+        return replace(ranking, n_selected=self._n_selected(task, ranking))
 
     def _n_selected(self, task: Task, ranking: Ranking) -> int:
         if self.n_features_to_select is None and ranking.n_selected is not None:

@@ -1,0 +1,54 @@
+"""What an objective is prepared from."""
+
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float
+
+from jaxfs.objectives.features import DenseFeatures, Features, Gram, Scale
+
+
+class Data(eqx.Module):
+    """The features and the target, as terms see them.
+
+    Attributes:
+        X: The scaled features. `X @ W` and `X.T @ R` work on any kind of X; `X.dense()` is an array.
+        Y: The target, one column for each label, or None.
+        gram: XᵀX, formed unless X is wide or sparse. `gram.dense()` is an array.
+        given: The features before scaling.
+    """
+
+    X: Features
+    Y: Any
+    gram: Gram
+    given: Features
+
+    def __init__(
+        self,
+        X: Float[ArrayLike, "n d"] | Features,
+        Y: Float[ArrayLike, "n q"] | None = None,
+        scale: Scale = None,
+    ) -> None:
+        self.given = X if isinstance(X, Features) else DenseFeatures(_floats(X))
+        self.X = self.given.scaled(scale)
+        self.Y = None if Y is None else _floats(Y, self.dtype)
+        self.gram = self.X.gram()
+        if self.Y is not None and (self.Y.ndim != 2 or len(self.Y) != self.X.shape[0]):
+            raise ValueError(
+                f"Y must be a matrix with one row for each of the {self.X.shape[0]} rows of X, "
+                f"but has shape {self.Y.shape}."
+            )
+
+    @property
+    def dtype(self) -> Any:
+        """The floating-point type of X, which everything else follows."""
+        return jax.tree.leaves(self.X)[-1].dtype
+
+
+def _floats(array: Any, dtype: Any = None) -> Array:
+    array = array if isinstance(array, jax.Array) else jax.device_put(np.asarray(array))
+    dtype = dtype or jnp.result_type(array, 0.0)
+    return array if array.dtype == dtype else array.astype(dtype)

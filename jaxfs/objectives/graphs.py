@@ -1,0 +1,145 @@
+"""Neighbour graphs, held as a table of p neighbours for each node."""
+
+from functools import partial
+from typing import Literal, TypeAlias
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, ArrayLike, Float, Int
+
+from jaxfs.kernels.neighbours import nearest_neighbours
+from jaxfs.objectives.features import Features
+from jaxfs.objectives.operators import Diagonal, Operator, by_row, product, row_norms
+
+EdgeWeights: TypeAlias = Literal["heat", "cosine", "binary"]
+EDGE_WEIGHTS: tuple[EdgeWeights, ...] = ("heat", "cosine", "binary")
+
+_SMALL = 512  # nodes; up to here a dense product beats a gather
+
+
+class Adjacency(Operator):
+    """diag(centre) + E + Eᵀ, where row i of E holds `edges[i]` in the columns `neighbours[i]`."""
+
+    centre: Float[Array, " n"]
+    neighbours: Int[Array, "n p"]
+    edges: Float[Array, "n p"]
+    formed: Float[Array, "n n"] | None
+
+    @classmethod
+    def of(cls, centre: Array, neighbours: Array, edges: Array) -> "Adjacency":
+        """The operator, with its matrix formed if that is small."""
+        implicit = cls(centre, neighbours, edges, None)
+        return (
+            cls(centre, neighbours, edges, implicit.dense()) if len(centre) <= _SMALL else implicit
+        )
+
+    def __matmul__(self, V: Float[Array, "n ..."]) -> Float[Array, "n ..."]:
+        if self.formed is not None:
+            return product(self.formed, V)
+
+        def add(total: Array, column: tuple[Array, Array]) -> tuple[Array, None]:
+            others, edges = column[0], by_row(column[1], V)
+            return (total + edges * V[others]).at[others].add(edges * V), None
+
+        return lax.scan(add, Diagonal(self.centre) @ V, (self.neighbours.T, self.edges.T))[0]
+
+    def __abs__(self) -> "Adjacency":
+        return Adjacency.of(abs(self.centre), self.neighbours, abs(self.edges))
+
+    def diagonal(self) -> Float[Array, " n"]:
+        return self.centre
+
+    @jax.jit
+    def parts(self) -> tuple[Diagonal, "Adjacency"]:
+        """A Laplacian A − S as (A, S)."""
+        off_diagonal = Adjacency.of(jnp.zeros_like(self.centre), self.neighbours, -self.edges)
+        return Diagonal(self.centre), off_diagonal
+
+    def dense(self) -> Float[Array, "n n"]:
+        if self.formed is not None:
+            return self.formed
+        nodes = jnp.arange(len(self.centre))[:, None]
+        half = jnp.diag(self.centre / 2).at[nodes, self.neighbours].add(self.edges)
+        return half + half.T
+
+
+class Graph(eqx.Module):
+    """A symmetric weighted graph without self-loops.
+
+    Attributes:
+        similarity: S, the edge weights.
+        degree: The row sums of S.
+        laplacian: diag(degree) − S.
+    """
+
+    similarity: Adjacency
+    degree: Float[Array, " n"]
+    laplacian: Adjacency
+
+    @property
+    def normalised_laplacian(self) -> Adjacency:
+        """I − A^(−½)·S·A^(−½), with A the degrees. An isolated node's row is zero."""
+        S, linked = self.similarity, self.degree > 0
+        unit = lax.rsqrt(jnp.where(linked, self.degree, 1))
+        edges = unit[:, None] * S.edges * unit[S.neighbours]
+        return Adjacency.of(linked.astype(unit.dtype), S.neighbours, -edges)
+
+
+def knn_graph(
+    points: Float[ArrayLike, "n d"] | Features,
+    p: int = 5,
+    weights: EdgeWeights = "heat",
+    sigma: float | Literal["auto"] = "auto",
+    symmetrise: Literal["max", "mean"] = "max",
+) -> Graph:
+    """The graph that joins each row to its p nearest others (all of them, if there are fewer).
+
+    Args:
+        points: One row for each node. Distance is Euclidean; ties go to the lower index.
+        p: The number of neighbours.
+        weights: "heat" is exp(−‖u − v‖²/σ²), "cosine" the cosine (0 if negative), "binary" 1.
+        sigma: With "auto", σ² is the mean squared length of the edges, or 1 if that is 0.
+        symmetrise: How the weights of i → j and j → i combine.
+    """
+    if weights not in EDGE_WEIGHTS:
+        raise ValueError(f"Edge weights must be one of {EDGE_WEIGHTS}, not {weights!r}.")
+    if symmetrise not in ("max", "mean"):
+        raise ValueError(f"symmetrise must be 'max' or 'mean', not {symmetrise!r}.")
+    points = points.dense() if isinstance(points, Features) else jnp.asarray(points)
+    n = len(points)
+    if n == 1:
+        neighbours, squares = jnp.zeros((1, 0), int), jnp.zeros((1, 0), points.dtype)
+    else:
+        neighbours, squares = nearest_neighbours(points, min(p, n - 1))
+    norms = row_norms(points) if weights == "cosine" else None
+    width = None if isinstance(sigma, str) else 1.0 * sigma**2
+    return _weigh(neighbours, squares, norms, width, weights, symmetrise)
+
+
+@partial(jax.jit, static_argnames=("weights", "symmetrise"))
+def _weigh(
+    neighbours: Int[Array, "n p"],
+    squares: Float[Array, "n p"],
+    norms: Float[Array, " n"],
+    width: Float[Array, ""] | None,
+    weights: EdgeWeights,
+    symmetrise: str,
+) -> Graph:
+    if weights == "heat":
+        width = squares.mean() if width is None else width
+        edges = jnp.exp(-squares / jnp.where(width > 0, width, 1))
+    elif weights == "cosine":
+        own, other = norms[:, None], norms[neighbours]
+        cosine = (own**2 + other**2 - squares) / (2 * own * other)
+        edges = jnp.where(own * other > 0, jnp.clip(cosine, 0, 1), 0)
+    else:
+        edges = jnp.ones_like(squares)
+
+    # E + Eᵀ counts an edge twice where each of its ends chose the other.
+    mutual = (neighbours[neighbours] == jnp.arange(len(neighbours))[:, None, None]).any(axis=2)
+    edges = jnp.where(mutual | (symmetrise == "mean"), edges / 2, edges)
+    degree = edges.sum(axis=1).at[neighbours].add(edges)
+    similarity = Adjacency.of(jnp.zeros_like(degree), neighbours, edges)
+    return Graph(similarity, degree, Adjacency.of(degree, neighbours, -edges))

@@ -1,0 +1,113 @@
+"""What an objective is made of: terms and penalties, each with named hyperparameters."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+import equinox as eqx
+
+from jaxfs.objectives.naming import arguments, hint, name_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Part(eqx.Module):
+    """A summand of an objective.
+
+    Attributes:
+        hyperparameters: Its options and its weight, by name.
+        weight_name: Which of them multiplies it, if any.
+    """
+
+    hyperparameters: dict[str, Any]
+    weight_name: str | None = eqx.field(static=True)
+
+    def _declare(self, owner: str, options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+        """Of the given keywords, one may be no option. That one names the weight."""
+        others = [name for name in given if name not in options]
+        misspelt = [name for name in others if hint(name, options)]
+        if len(others) > 1:
+            raise ValueError(
+                f"{owner} takes one weight, but {' and '.join(others)} are not among its options "
+                f"({', '.join(options) or 'it has none'}).{hint((misspelt + others)[0], options)}"
+            )
+        values = {**options, **given}
+        for name, value in values.items():
+            if value is inspect.Parameter.empty:
+                raise ValueError(f"{owner} needs a value for {name}.")
+        object.__setattr__(self, "hyperparameters", values)
+        object.__setattr__(self, "weight_name", others[0] if others else None)
+
+    @property
+    def weight(self) -> Any:
+        """The factor in front."""
+        return 1.0 if self.weight_name is None else self.hyperparameters[self.weight_name]
+
+    def at(self, values: Mapping[str, Any]) -> Self:
+        """A copy that takes, from `values`, those hyperparameters that it has."""
+        changed = copy.copy(self)
+        own = {name: values.get(name, old) for name, old in self.hyperparameters.items()}
+        object.__setattr__(changed, "hyperparameters", own)
+        return changed
+
+
+class Term(Part):
+    """A function, with a named weight and values for its options: `Term(graph, beta=0.1, p=10)`.
+
+    The function's arguments are passed by name, and it is one of two kinds.
+
+    - `f(W, data, *, delta=1.0)` names blocks first and returns a scalar. An option whose default
+      is a float is traced, so a sweep batches it.
+    - `f(data, *, p=5)` names `data` first. It runs once for a whole sweep, or for each value of its
+      options, and returns a `Quadratic`, a `RowNorms`, or a function of the first kind with its
+      arrays bound by `jax.tree_util.Partial`.
+
+    Attributes:
+        convex: The claim that the function is convex, which allows warm starts.
+    """
+
+    function: Callable[..., Any] = eqx.field(static=True)
+    convex: bool = eqx.field(static=True)
+
+    def __init__(
+        self, function: Callable[..., Any], /, *, convex: bool = False, **given: Any
+    ) -> None:
+        if not callable(function):
+            raise ValueError(f"A term must be a function, a Term or a penalty, not {function!r}.")
+        self.function = function
+        self.convex = convex or getattr(function, "convex", False)
+        self._declare(f"Term({name_of(function)})", _options(function), given)
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether the function is of the second kind."""
+        return next(iter(arguments(self.function)), None) == "data"
+
+    @property
+    def fixed(self) -> set[str]:
+        """The options that cannot be traced: a new value means preparing again."""
+        options = _options(self.function)
+        return {
+            name
+            for name, default in options.items()
+            if self.is_prepared
+            or not isinstance(self.hyperparameters[name], int | float)
+            or not (isinstance(default, float) or isinstance(self.hyperparameters[name], float))
+        }
+
+
+def _options(function: Callable[..., Any]) -> dict[str, Any]:
+    """The parameters that are keyword-only or have a default, less those already bound."""
+    bound = getattr(function, "keywords", ())
+    return {
+        name: p.default
+        for name, p in inspect.signature(function).parameters.items()
+        if (p.kind is p.KEYWORD_ONLY or p.default is not p.empty) and name not in bound
+    }
+
+
+def convex(function: Function) -> Function:
+    """Mark a term's function as convex in the blocks."""
+    function.convex = True  # type: ignore[attr-defined]
+    return function

@@ -1,0 +1,91 @@
+"""Penalties and constraints. Each carries its own proximal operator."""
+
+import abc
+from typing import Any, ClassVar
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float, Scalar
+
+from jaxfs.objectives.operators import by_row, row_norms
+from jaxfs.objectives.parts import Part
+
+Block = Float[Array, "d ..."]
+
+
+class Penalty(Part):
+    """The part of an objective that need not be smooth: `L21(gamma=0.1)` is γ‖W‖₂,₁.
+
+    A subclass gives `value` and `shrink`, and lists its `options`.
+
+    Attributes:
+        block: The variable that it acts on. Each block has at most one penalty.
+        nonnegative: Whether it also requires W ≥ 0.
+        relative: Whether the weight is a fraction of the smallest one that makes W zero, under
+            the terms that carry no weight of their own. One grid then suits any data set.
+    """
+
+    block: str = eqx.field(static=True)
+    nonnegative: bool = eqx.field(static=True)
+    relative: bool = eqx.field(static=True)
+
+    #: Numeric options and their defaults; read them from `self.hyperparameters`.
+    options: ClassVar[dict[str, Any]] = {}
+    convex: ClassVar[bool] = True
+    #: Whether `shrink` accepts a different step for each row.
+    rowwise: ClassVar[bool] = True
+
+    def __init__(
+        self, *, block: str = "W", nonnegative: bool = False, relative: bool = False, **given: Any
+    ) -> None:
+        self.block, self.nonnegative, self.relative = block, nonnegative, relative
+        self._declare(type(self).__name__, self.options, given)
+
+    @abc.abstractmethod
+    def value(self, W: Block) -> Scalar:
+        """g(W), without the weight. A constraint's value is 0."""
+
+    @abc.abstractmethod
+    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+        """The W that minimises g(W) + ‖W − V‖²/(2·step), whatever its sign."""
+
+    def prox(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+        """`shrink`, under W ≥ 0 if that is required. The step includes the weight."""
+        return self.shrink(jnp.maximum(V, 0) if self.nonnegative else V, step)
+
+    def pull(self, gradient: Block) -> Float[Array, " d"]:
+        """How hard a gradient draws each row away from zero."""
+        return self.dual_norms(jnp.minimum(gradient, 0) if self.nonnegative else gradient)
+
+    def dual_norms(self, gradient: Block) -> Float[Array, " d"]:
+        """For each zero row, the weight below which this gradient makes it enter."""
+        return row_norms(gradient)
+
+
+class NonNegative(Penalty):
+    """W ≥ 0 and nothing else."""
+
+    def __init__(self, *, block: str = "W") -> None:
+        super().__init__(block=block, nonnegative=True)
+
+    def value(self, W: Block) -> Scalar:
+        return jnp.zeros((), W.dtype)
+
+    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+        return V
+
+
+class L21(Penalty):
+    """‖W‖₂,₁, the sum of the row norms. It zeroes whole rows."""
+
+    def value(self, W: Block) -> Scalar:
+        return row_norms(W).sum()
+
+    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+        return shrink_rows(V, step)
+
+
+def shrink_rows(V: Block, by: Float[ArrayLike, "#d ..."]) -> Block:
+    """Shorten each row, to no less than zero."""
+    norms = by_row(row_norms(V), V)
+    return V * (jnp.maximum(norms - by, 0) / jnp.where(norms > 0, norms, 1))

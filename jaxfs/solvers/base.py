@@ -1,0 +1,45 @@
+"""What a solver is."""
+
+import abc
+from typing import Any, Self
+
+import equinox as eqx
+
+from jaxfs.objectives.problem import Blocks, Point, Problem
+
+
+class Solver(eqx.Module):
+    """An algorithm, as `init` and `step`. The driver owns the loop, the history and the status.
+
+    Numbers are traced, so changing one never recompiles. Declare any other field static.
+
+    Attributes:
+        tol: The run has converged once the optimality residual is below this.
+        stall: It has stalled once a step changes the objective by less than this, relative.
+        max_iter: The most steps to take.
+    """
+
+    tol: float = eqx.field(default=1e-6, kw_only=True)
+    stall: float = eqx.field(default=0.0, kw_only=True)
+    max_iter: int = eqx.field(default=20_000, kw_only=True)
+
+    def prepare(self, problem: Problem) -> Self:
+        """Refuse a problem that does not suit, and do the work that a whole sweep can share."""
+        return self
+
+    def start(self, problem: Problem) -> Blocks:
+        """Where a run begins."""
+        return problem.start
+
+    def init(self, problem: Problem, point: Point) -> Any:
+        """What the algorithm carries from step to step, besides the point."""
+        return None
+
+    @abc.abstractmethod
+    def step(self, problem: Problem, point: Point, memory: Any) -> tuple[Point, Any]:
+        """The next point, from `problem.evaluate`, and the next memory."""
+
+    @property
+    def forgets_start(self) -> bool:
+        """Whether a convex problem's result is the same from any start, so a warm one is safe."""
+        return False

@@ -1,0 +1,105 @@
+"""Proximal gradient, plain and accelerated."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Scalar
+
+from jaxfs.objectives.problem import Blocks, Point, Problem
+from jaxfs.solvers.base import Solver
+
+_RELAX = 0.95  # each accepted step lowers the curvature estimate by this factor
+
+
+class _Memory(NamedTuple):
+    previous: Point
+    theta: Scalar  # Nesterov's sequence; 1 means no momentum
+    curvature: Scalar  # the step is 1/(curvature × metric)
+
+
+class ProximalGradient(Solver):
+    """W ← prox(V − t·∇f(V)), with V = W, or a point extrapolated from the last two (FISTA).
+
+    By default it needs no step size. Each row's step is scaled by its own curvature, a step that
+    proves too long is taken back and shortened, and the momentum restarts when it stops helping,
+    so the objective never rises. A quadratic objective costs one product a step.
+
+    Attributes:
+        accelerated: Whether to extrapolate.
+        step_size: A fixed t gives the textbook method: no scaling, backtracking or restart.
+    """
+
+    accelerated: bool = eqx.field(static=True, default=True)
+    step_size: float | None = None
+
+    @property
+    def forgets_start(self) -> bool:
+        return True
+
+    def init(self, problem: Problem, point: Point) -> _Memory:
+        one = jnp.ones((), point.parts.dtype)
+        return _Memory(point, one, one)
+
+    def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
+        previous, theta, curvature = memory
+        following = (1 + jnp.sqrt(1 + 4 * theta**2)) / 2 if self.accelerated else theta
+        base = (
+            _extrapolate(problem, point, previous, (theta - 1) / following)
+            if self.accelerated
+            else point
+        )
+        if self.step_size is not None:
+            steps: dict[str, Any] = dict.fromkeys(base.blocks, self.step_size)
+            new = problem.evaluate(problem.descend(base.blocks, base.gradient, steps))
+            return new, _Memory(point, following, curvature)
+
+        metric = problem.metric()
+        steps = {name: 1 / (curvature * rows) for name, rows in metric.items()}
+        new = problem.evaluate(problem.descend(base.blocks, base.gradient, steps))
+        move = _minus(new.blocks, base.blocks)
+        scaled = jax.tree.map(jnp.multiply, metric, move)
+        bend, length = _bend(problem, base, new, move), _inner(scaled, move)
+
+        short_enough = bend <= curvature * length  # False for NaN too
+        rose = ~(problem.value(new) <= problem.value(point) + problem.rounding(point))
+        accept = short_enough & ~(rose & (theta > 1))
+        overshot = _inner(scaled, _minus(new.blocks, point.blocks)) < 0
+        restart = jnp.where(short_enough, rose | overshot, ~jnp.isfinite(bend))
+        theta = jnp.where(restart, 1, jnp.where(accept, following, theta))
+        raised = jnp.clip(
+            jnp.nan_to_num(1.2 * bend / length, nan=jnp.inf), 1.5 * curvature, 10 * curvature
+        )
+        curvature = jnp.where(short_enough, jnp.maximum(_RELAX * curvature, 1e-12), raised)
+        point, previous = _choose(accept, (new, point), (point, previous))
+        return point, _Memory(previous, theta, curvature)
+
+
+def _extrapolate(problem: Problem, point: Point, previous: Point, momentum: Scalar) -> Point:
+    """The point ahead. A quadratic's gradient is affine, so it extrapolates with the blocks."""
+    ahead = jax.tree.map(lambda now, then: now + momentum * (now - then), point, previous)
+    return ahead if problem.is_quadratic else problem.evaluate(ahead.blocks)
+
+
+def _bend(problem: Problem, base: Point, new: Point, move: Blocks) -> Scalar:
+    """Twice the height of the smooth part at `new` above its tangent at `base`."""
+    from_gradients = _inner(_minus(new.gradient, base.gradient), move)
+    if problem.is_quadratic:
+        return from_gradients
+    rise = problem.weigh(new.parts - base.parts)[: len(problem.terms)].sum()
+    from_values = 2 * (rise - _inner(base.gradient, move))
+    # Near the solution the values differ by rounding alone, while the gradients still tell.
+    return jnp.where(abs(from_values) < 100 * problem.rounding(base), from_gradients, from_values)
+
+
+def _minus(a: Blocks, b: Blocks) -> Blocks:
+    return jax.tree.map(jnp.subtract, a, b)
+
+
+def _inner(a: Blocks, b: Blocks) -> Array:
+    return jnp.asarray(sum((a[name] * b[name]).sum() for name in a))
+
+
+def _choose(condition: Bool[Array, ""], if_true: Any, if_false: Any) -> Any:
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

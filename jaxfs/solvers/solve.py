@@ -1,0 +1,38 @@
+"""Solving as a pure function."""
+
+from dataclasses import replace
+from functools import partial
+
+import jax
+from jaxtyping import Array
+
+from jaxfs.objectives.problem import Blocks, Problem
+from jaxfs.solvers.base import Solver
+from jaxfs.solvers.choice import default_solver
+from jaxfs.solvers.driver import Solution, advance, begin, finish
+
+
+def solve(
+    problem: Problem,
+    solver: Solver | None = None,
+    start: Blocks | Array | None = None,
+    history: int = 1000,
+) -> Solution:
+    """Minimise a problem. This works under `jax.jit` and `jax.vmap`.
+
+    Args:
+        problem: From `Objective.prepare`; `problem.at(gamma=...)` changes its hyperparameters.
+        solver: By default, one that suits the problem.
+        start: Other first values for the blocks.
+        history: How many steps to record.
+    """
+    solver = (solver or default_solver(problem)).prepare(problem)
+    return _solve(problem, solver, None if start is None else problem.as_blocks(start), history)
+
+
+@partial(jax.jit, static_argnames="recorded")
+def _solve(problem: Problem, solver: Solver, start: Blocks | None, recorded: int) -> Solution:
+    run, history = advance(
+        problem, solver, begin(problem, solver, start), solver.max_iter, recorded
+    )
+    return replace(finish(problem, run), history=history)
