@@ -1,6 +1,7 @@
 """What the text in a cell means: a number, yes or no, a gap, or a word."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 
 _GAPS_AMONG_NUMBERS = {gap.lower() for gap in GAPS} | {"none", "n.a.", "-", "–", "—", "."}
-_TRUTH = dict.fromkeys(("yes", "y", "true", "t"), 1.0) | dict.fromkeys(
-    ("no", "n", "false", "f"), 0.0
+_TRUTHS = (
+    {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0, "y": 1.0, "n": 0.0, "1": 1.0, "0": 0.0},
+    {"true": 1.0, "false": 0.0, "t": 1.0, "f": 0.0},
 )
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII)
 _DRESSED = re.compile(
@@ -33,10 +35,17 @@ def number(word: str, decimal: str = ".") -> float | None:
 @lru_cache(maxsize=64)  # thousands of columns share the same two words
 def by_value(words: tuple[str, ...], decimal: str = ".") -> tuple[float | None, ...]:
     """What each word is worth, or None. Yes and no are 1 and 0 in a column of nothing else."""
-    numbers = tuple(number(word, decimal) for word in words)
-    truths = tuple(_TRUTH.get(word.lower(), n) for word, n in zip(words, numbers, strict=True))
-    is_logical = all(truth is not None and (truth in (0, 1) or np.isnan(truth)) for truth in truths)
-    return truths if is_logical else numbers
+    for truth in _TRUTHS:
+        if all(word.lower() in truth for word in words):
+            return tuple(truth[word.lower()] for word in words)
+    return tuple(number(word, decimal) for word in words)
+
+
+def spelling_key(word: str) -> str:
+    """Equal for `red`, `Red` and `RED`, but not for short codes such as `Aa` and `aa`."""
+    word = " ".join(unicodedata.normalize("NFKC", word).split())
+    is_ordinary = word.isupper() or word.istitle() or word[1:].islower()
+    return word.lower() if len(word) > 2 and is_ordinary else word
 
 
 def guard(cell: Any) -> Any:
@@ -45,9 +54,9 @@ def guard(cell: Any) -> Any:
     return f"'{cell}" if is_formula and number(cell) is None else cell
 
 
-def unguard(text: str) -> str:
-    """The text that `guard` was given."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+def unguard(cell: Any) -> Any:
+    """The cell that `guard` was given."""
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def is_dressed_number(word: str) -> bool:

@@ -8,9 +8,10 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float
 
-from jaxfs.data.cells import by_value, is_dressed_number, number
+from jaxfs.data.cells import by_value, number
 from jaxfs.data.dataset import Dataset
 from jaxfs.data.matrices import stack_rows
+from jaxfs.data.strays import is_mostly_text, refuse_stray_text
 from jaxfs.data.table import Table, look_up
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?(id|name)|index|row|unnamed: \d+)|.*[a-z]I[dD]|#")
@@ -28,32 +29,27 @@ def read_features(
     aside = [j for j in positions if j not in keep and is_identifier(table, j)]
     used = sorted(set(positions) - set(aside))
     if not used:
-        names = ", ".join(repr(table.names[j]) for j in aside[:5])
-        raise ValueError(
-            "No column is left to be a feature"
-            + (
-                f": {names} hold(s) identifiers. Check the separator between cells."
-                if aside
-                else "."
-            )
-        )
+        names = ", ".join(repr(table.names[j]) for j in aside[:5]) or "none"
+        raise ValueError(f"No column is left to be a feature. Set aside as identifiers: {names}.")
     categorical, unordered = np.zeros((2, len(used)), dtype=bool)
     recoded = {}
     for target, position in enumerate(used):
-        if position not in table.words:
+        words = table.words.get(position)
+        if words is None:
             continue
-        words = table.words[position]
         numbers = by_value(words, table.decimal)
-        if None in numbers:
-            if not table.declared and position not in keep:
-                _refuse_stray_text(table, position)
-            if not papers:
-                recoded[target] = _by_first_appearance(table.column(position))
-            categorical[target], unordered[target] = True, not papers
-        else:
+        if None not in numbers and not (table.declared and np.nan in numbers):
+            categorical[target] = table.declared or any(
+                number(w, table.decimal) is None for w in words
+            )
             if numbers != tuple(range(len(words))):
                 recoded[target] = look_up(numbers, table.column(position))
-            categorical[target] = table.declared or _is_yes_no(words)
+            continue
+        if position not in keep:
+            refuse_stray_text(table, position, "If it holds categories, name it in `keep`.")
+        categorical[target], unordered[target] = True, not papers
+        if not papers:
+            recoded[target] = _by_first_appearance(table.column(position))
     X = _replace_columns(_take_columns(table.values, used), recoded)
     names, set_aside = [table.names[j] for j in used], [table.names[j] for j in aside]
     return Dataset("", X, None, names, [], categorical, unordered, set_aside)
@@ -67,7 +63,7 @@ def is_identifier(table: Table, position: int) -> bool:
     """
     words = table.words.get(position)
     is_named = bool(_IDENTIFIER_NAME.fullmatch(table.names[position]))
-    if not is_named and (words is None or len(words) < 3 or not _is_mostly_text(table, position)):
+    if not is_named and (words is None or len(words) < 3 or not is_mostly_text(table, position)):
         return False
     column = table.column(position)
     present = column[~np.isnan(column)]
@@ -76,43 +72,6 @@ def is_identifier(table: Table, position: int) -> bool:
     distinct = len(np.unique(present))
     many = _MANY if is_named else max(_MANY, len(present) / 10)
     return distinct > many or distinct >= max(3, 0.9 * len(present))
-
-
-def _is_mostly_text(table: Table, position: int) -> bool:
-    """Whether fewer than half of the column's cells look like numbers."""
-    words = table.words[position]
-    numbers = by_value(words, table.decimal)
-    is_numeric = [
-        is_dressed_number(word) if number is None else float("nan") if np.isnan(number) else True
-        for word, number in zip(words, numbers, strict=True)
-    ]
-    cells = look_up(is_numeric, table.column(position))
-    return bool((cells == 1).sum() < (cells == 0).sum())
-
-
-def _refuse_stray_text(table: Table, position: int) -> None:
-    """Refuse a column of numbers with text among them, unless it is a scale like 2, 3, 4, more."""
-    if _is_mostly_text(table, position):
-        return
-    words, column = table.words[position], table.column(position)
-    is_text = np.array([number is None for number in by_value(words, table.decimal)])
-    counts = np.bincount(column[~np.isnan(column)].astype(int), minlength=len(words))
-    is_scale = (
-        len(words) <= 10
-        and counts[is_text].min() >= max(2, counts.sum() / 10)
-        and not any(is_dressed_number(words[code]) for code in np.flatnonzero(is_text))
-    )
-    if not is_scale:
-        raise table.complaint(
-            position,
-            int(np.argmax(look_up(is_text, column, False))),
-            f"The column holds numbers: write them plainly, like 1234{table.decimal}5, and leave "
-            "missing cells empty. If it holds categories, name it in `keep`.",
-        )
-
-
-def _is_yes_no(words: tuple[str, ...]) -> bool:
-    return any(number(word) is None and word.isalpha() for word in words)
 
 
 def _by_first_appearance(column: Float[np.ndarray, " n"]) -> Float[np.ndarray, " n"]:

@@ -9,6 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Bool, Float
 
+from jaxfs.data.matrices import to_dense
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -98,7 +100,7 @@ class Dataset:
             return X
         import pandas as pd
 
-        frame = pd.DataFrame(X, columns=self.feature_names)
+        frame = pd.DataFrame(to_dense(X), columns=self.feature_names)
         return frame.astype(dict.fromkeys(frame.columns[self.unordered], "category"))
 
     def __repr__(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxfs.data.cells import by_value
 from jaxfs.data.matrices import require_room, to_dense
+from jaxfs.data.strays import refuse_stray_text
 from jaxfs.data.table import Table, look_up
 from jaxfs.inputs.parameters import hint
 
@@ -73,7 +74,8 @@ def read_target(table: Table, positions: list[int]) -> tuple[np.ndarray | None, 
     for target, position in enumerate(positions):
         if position in table.words:
             numbers = by_value(table.words[position], table.decimal)
-            if len(positions) == 1 and _holds_class_names(numbers):
+            if len(positions) == 1 and (None in numbers or np.nan in numbers):  # `none` is a class
+                refuse_stray_text(table, position, "Or give every class a name.")
                 _require_complete(table, positions, Y)
                 return table.cells(position).astype(str), names
             Y[:, target] = look_up(np.array(numbers, dtype=float), Y[:, target])
@@ -86,11 +88,6 @@ def tidy_target(Y: np.ndarray) -> np.ndarray:
     if Y.shape[1] == 1:
         return Y.ravel().astype(np.int64 if (np.round(Y) == Y).all() else np.float64)
     return np.ascontiguousarray(Y > 0 if (np.abs(Y) == 1).all() else Y, dtype=np.float64)
-
-
-def _holds_class_names(numbers: tuple[float | None, ...]) -> bool:
-    """Whether the words are better kept than read as numbers; `none` and `-` can name a class."""
-    return bool(np.isnan(np.array(numbers, dtype=float)).any())
 
 
 def _require_complete(table: Table, positions: list[int], Y: np.ndarray) -> None:

@@ -116,7 +116,9 @@ def _load_tables(
         left_out = {*find_columns(table.names, taken), *find_columns(table.names, ignore)}
         rest = [position for position in range(len(table.names)) if position not in left_out]
         data = read_features(table, rest, find_columns(table.names, keep), papers=papers)
-    return replace(data, Y=Y, label_names=label_names, n_train=n_train, origin=origin)
+    keys = [name for name in taken if second and name not in label_names]
+    data = replace(data, set_aside=keys + data.set_aside, n_train=n_train, origin=origin)
+    return replace(data, Y=Y, label_names=label_names)
 
 
 def _load_arrays(

@@ -49,4 +49,4 @@ def _reread(source: Path, origin: Origin, wanted: set[str], to: Path) -> tuple[p
 
 def _frame(values: np.ndarray, names: list[str]) -> pd.DataFrame:
     """Columns in which whole numbers are written without a decimal point."""
-    return pd.DataFrame(values, columns=names).convert_dtypes(convert_string=False)
+    return pd.DataFrame(values, columns=names).convert_dtypes()

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float
 
-from jaxfs.data.cells import unguard
+from jaxfs.data.cells import spelling_key
 from jaxfs.data.matrices import stack_rows, to_dense
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ class Table:
         for position in np.flatnonzero(~is_number).tolist():
             cells = frame.iloc[:, position].astype(object).map(_text, na_action="ignore")
             codes, distinct = cells.factorize()
-            values[:, position] = np.where(codes < 0, np.nan, codes)
-            words[position] = tuple(distinct)
+            merged, words[position] = _merge_spellings(distinct)
+            values[:, position] = np.append(merged, np.nan)[codes]
         return cls(list(frame.columns), values, words, decimal=decimal)
 
     def column(self, position: int) -> Float[np.ndarray, " n"]:
@@ -82,10 +82,10 @@ class Table:
         for position in self.words.keys() | other.words.keys():
             if self.words.get(position) != other.words.get(position):
                 cells = self.spelt(position) + other.spelt(position)
-                known = dict.fromkeys([*self.words.get(position, ()), *filter(None, cells)])
-                codes = {word: code for code, word in enumerate(known)}
+                distinct = [*dict.fromkeys([*self.words.get(position, ()), *filter(None, cells)])]
+                merged, words[position] = _merge_spellings(distinct, exact=self.declared)
+                codes = dict(zip(distinct, merged, strict=True))
                 values[:, position] = [codes.get(cell, np.nan) for cell in cells]
-                words[position] = tuple(known)
         return replace(self, values=values, words=words)
 
     def spelt(self, position: int) -> list[str]:
@@ -109,6 +109,14 @@ def look_up(meanings: Any, codes: Float[np.ndarray, " n"], missing: Any = np.nan
     return np.append(meanings, missing)[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
 
 
+def _merge_spellings(words: Any, *, exact: bool = False) -> tuple[list[int], tuple[str, ...]]:
+    """Each word's code, and the first spelling of each code."""
+    first: dict[str, tuple[int, str]] = {}
+    keys = words if exact else map(spelling_key, words)
+    codes = [first.setdefault(k, (len(first), w))[0] for k, w in zip(keys, words, strict=True)]
+    return codes, tuple(word for _, word in first.values())
+
+
 def _text(cell: Any) -> str | None:
     is_list = isinstance(cell, list | np.ndarray)
-    return ("".join(f"{item};" for item in cell) if is_list else unguard(str(cell).strip())) or None
+    return ("".join(f"{item};" for item in cell) if is_list else str(cell).strip()) or None

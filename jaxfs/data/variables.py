@@ -25,8 +25,8 @@ def from_variables(
     arrays = {name: _unwrap(value) for name, value in variables.items() if name not in skipped}
     chosen = [names[j] for j in find_columns(names, labels, "variable")]
     pairs = [_oriented(arrays, x, y) for x, y in _layout(arrays, chosen)]
-    if len({X.shape[1] for X, _ in pairs}) > 1:
-        raise _unclear(arrays, "The training and test features differ in width.")
+    if len({(X.shape[1], Y is None or Y.shape[1]) for X, Y in pairs}) > 1:
+        raise _unclear(arrays, "The training and test parts differ in width.")
     X = stack_rows([X for X, _ in pairs])
     Y = None if pairs[0][1] is None else read_labels([Y for _, Y in pairs])
     d, q = X.shape[1], 0 if Y is None else Y.shape[1] if Y.ndim == 2 else 1
@@ -98,7 +98,7 @@ def _oriented(arrays: dict[str, Any], x: str, y: str | None) -> tuple[Any, Any]:
     X = arrays[x]
     if y is None:
         return X, None
-    if X.shape[0] not in arrays[y].shape and X.shape[1] in arrays[y].shape:
+    if X.shape[0] not in arrays[y].shape and X.shape[1] == max(arrays[y].shape, default=0):
         X = X.T
     return X, _with_rows(arrays, y, X.shape[0])
 
@@ -107,8 +107,10 @@ def _with_rows(arrays: dict[str, Any], name: str, n: int) -> Any:
     Y = arrays[name].reshape(-1, 1) if arrays[name].ndim == 1 else arrays[name]
     if Y.ndim != 2 or n not in Y.shape or 0 in Y.shape or Y.dtype.kind not in "biufUSO":
         raise _unclear(arrays, f"{name!r} does not hold labels for {n} rows.")
-    if Y.shape == (n, n) and n > 1 and name.lower().endswith("target"):
+    if Y.shape == (n, n) and n > 1 and name.lower() == "target":
         raise _unclear(arrays, f"{name!r} is square, so its rows could be samples or labels.")
+    if Y.shape == (n, n) and name.lower() in ("train_target", "test_target"):
+        return Y.T  # that layout always has a column for each sample
     return Y if Y.shape[0] == n else Y.T
 
 

@@ -16,6 +16,7 @@ _DATA = re.compile(r"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
 _ATTRIBUTE = re.compile(r"@attribute\s+([^\s{]+)\s*(\{.*\}|(?<=\s)\w+)", re.IGNORECASE)
 _QUOTE_OR_COMMENT = re.compile(r"""%.*|(['"])(?<![^\s,{].)((?:\\.|(?!\1)[^\\\n])*)\1""")
 _MEKA = re.compile(r"(?:^|[\s:])-C\s+(-?\d+)(?!\S)")
+_MOVED_COLUMNS = re.compile(r"attribute\.(Remove|Reorder)\b")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -115,8 +116,9 @@ def _read_header(header: str, quotes: _Quotes) -> tuple[str, list[str], dict[int
 
 def _own_labels(relation: str, width: int, codes: dict[int, _Codes]) -> list[int]:
     meka = _MEKA.search(relation)
-    # Weka appends each filter to the name, and the columns may have moved since -C was written.
-    if meka and "-weka.filters" not in relation[: meka.start()]:
+    if meka and "weka.filters" not in relation[: meka.start()]:
+        if _MOVED_COLUMNS.search(relation):  # Weka appends each filter, and leaves -C as it was
+            return []
         count = int(meka[1])
         if abs(count) >= width:
             raise ValueError(f"@relation says -C {count}, but there are {width} attributes.")

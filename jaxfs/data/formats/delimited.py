@@ -4,14 +4,15 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import dropwhile, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from jaxfs.data.cells import GAPS, guard
+from jaxfs.data.cells import GAPS, guard, unguard
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
 from jaxfs.data.formats.text import read_text
 
@@ -52,19 +53,28 @@ def read_delimited(
         _require_even_rows(text, separator, skipped, len(names))
         raise ValueError("A quotation mark is opened and never closed.") from error
     if frame.shape[1] != len(names) or frame.iloc[:, -1].isna().any():  # pandas pads short rows
-        _require_even_rows(text, separator, skipped, len("\0".join(names).rstrip("\0").split("\0")))
+        _require_even_rows(
+            text, separator, skipped, max(j for j, name in enumerate(names, 1) if name)
+        )
         frame = frame.reindex(columns=range(max(frame.shape[1], len(names))))
-    return name_columns(frame, names if has_header else None), decimal
+    frame = name_columns(frame, names if has_header else None)
+    return _map_text(unguard, frame) if "'" in text else frame, decimal
 
 
 def write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
     """Write UTF-8 text in which no cell is a formula."""
-    table = table.rename(columns=guard)
+    # With this line end, a carriage return inside a cell is quoted too.
+    _map_text(guard, table).to_csv(path, sep=separator, index=False, lineterminator="\r\n")
+
+
+def _map_text(change: Callable[[Any], Any], table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with the change applied to the names and to the cells of text columns."""
+    table = table.rename(columns=change)
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind == "O":
-            table.isetitem(position, table.iloc[:, position].astype(object).map(guard))
-    # With this line end, a carriage return inside a cell is quoted too.
-    table.to_csv(path, sep=separator, index=False, lineterminator="\r\n")
+            cells = [change(cell) for cell in table.iloc[:, position]]
+            table.isetitem(position, pd.Series(cells, table.index, dtype=object))
+    return table
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -81,20 +91,21 @@ def _sample(text: str, separator: str) -> list[tuple[int, list[str]]]:
 
 
 def _find_separator(text: str) -> str:
-    """The one that gives most rows the same number of cells; a comma may be a decimal mark."""
-
-    def evenness(separator: str) -> tuple[int, bool, int]:
+    """The one that gives most rows the same number of cells. A comma loses a tie: see `1,5;2,5`."""
+    best, separator = (0, False, 0), ","
+    for candidate in (c for c in ",;\t|" if c in text[:_SAMPLE_CHARACTERS]):
         try:
-            widths = Counter(len(cells) for _, cells in _sample(text, separator) if len(cells) > 1)
+            widths = [len(cells) for _, cells in _sample(text, candidate) if cells]
         except csv.Error:  # a whole line of a wide file is too long for one cell
-            widths = Counter()
-        width, rows = (widths.most_common(1) or [(0, 0)])[0]
-        return rows, separator in ";\t", width
-
-    present = [separator for separator in ",;\t|" if separator in text[:_SAMPLE_CHARACTERS]]
-    if len(present) < 2:
-        return (present or [","])[0]
-    return max(present, key=evenness)
+            continue
+        width, rows = max(
+            Counter(w for w in widths if w > 1).items(), key=itemgetter(1), default=(0, 0)
+        )
+        # One name above rows of uneven length is a single column of lists, such as `a;b`.
+        is_lists = widths[:1] == [1] and rows < 0.8 * len(list(dropwhile((1).__eq__, widths)))
+        if rows and not is_lists and (score := (rows, candidate in ";\t", width)) > best:
+            best, separator = score, candidate
+    return separator
 
 
 def _find_decimal(rows: list[list[str]], separator: str) -> str:

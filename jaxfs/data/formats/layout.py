@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jaxfs.data.cells import is_dressed_number, number, unguard
+from jaxfs.data.cells import is_dressed_number, number
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SAMPLE_ROWS = 200
+_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 def find_header(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
@@ -23,13 +24,15 @@ def find_header(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
 
 
 def name_columns(body: "pd.DataFrame", header: list[str] | None) -> "pd.DataFrame":
-    """The body under its names, without empty rows and without empty columns that have no name."""
-    names = [unicodedata.normalize("NFC", unguard(name.strip())) for name in header or ()]
+    """The body under its names, less empty rows, a row of totals, and empty unnamed columns."""
+    names = [unicodedata.normalize("NFC", name.strip()) for name in header or ()]
     names += [""] * (body.shape[1] - len(names))
     filled = body.notna().to_numpy()
     kept = [j for j, name in enumerate(names) if name or filled[:, j].any()]
     if len(kept) < len(names) or not filled.any(axis=1).all():
         body = body.iloc[filled.any(axis=1), kept]
+    if _ends_in_totals(body):
+        body = body.iloc[:-1]
     for position in (j for j in kept[1:] if header and not names[j]):
         raise ValueError(
             f"Column {position + 1} has values but no name. Name it in the header row, or check "
@@ -57,13 +60,31 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
             if 2 * sum(map(_is_number, below)) > len(below) and cell not in below:
                 return True  # a word above numbers
             is_new_word.append(cell not in below)
-    numbers = [number(cell) for cell in top if _is_number(cell)]
-    if not numbers:
+    if not any(map(_is_number, top)):
         return 2 * sum(is_new_word) > len(is_new_word)
-    # Numbers as names count up evenly: positions, years, wavelengths.
-    steps = np.diff(np.array(numbers, dtype=float))
-    is_even = len(steps) > 0 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05)
-    return bool(is_even and (len(steps) >= 4 or is_new_word or numbers[:3] == [0, 1, 2]))
+    # Numbers as names count up evenly: positions, years, wavelengths. A few may do so by chance.
+    numbers = _numbers(top)
+    is_telling = len(numbers) >= 5 or bool(is_new_word) or numbers[0] == 0
+    is_alone = not any(_counts_up(_numbers(row)) for row in body[:1])
+    return all(is_new_word) and _counts_up(numbers) and is_telling and is_alone
+
+
+def _numbers(row: list[str]) -> np.ndarray:
+    return np.array([number(cell) for cell in row if _is_number(cell)], dtype=float)
+
+
+def _counts_up(numbers: np.ndarray) -> bool:
+    if len(numbers) < 3 or not np.isfinite(numbers).all():
+        return False
+    steps = np.diff(numbers)
+    return bool(steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05))
+
+
+def _ends_in_totals(body: "pd.DataFrame") -> bool:
+    """Whether the last row starts with a word like `Total`, which no row above it has there."""
+    if len(body) < 2 or str(body.iloc[-1, 0]).strip(" :").lower() not in _TOTALS:
+        return False
+    return bool((body.iloc[:, 0] == body.iloc[-1, 0]).sum() == 1)
 
 
 def _is_number(cell: str) -> bool:
