@@ -7,7 +7,7 @@ from jaxtyping import Float, Int
 
 from jaxfs.inputs.features import Matrix, dense
 from jaxfs.kernels.neighbours import nearest_neighbours, product_noise
-from jaxfs.kernels.smallest import smallest
+from jaxfs.kernels.smallest import blocks_of_rows, smallest
 
 Neighbours = tuple[Int[np.ndarray, "m k"], Float[np.ndarray, "m k"]]
 
@@ -34,7 +34,7 @@ def _search_sparse(points: sp.csr_array, k: int, queries: Matrix | None) -> Neig
     norms, query_norms = ((side * side).sum(axis=1) for side in (points, queries))
     terms = int(np.diff(points.indptr).max())
     m, parts = queries.shape[0], []
-    for rows in np.resize(np.arange(m), (-(-m // _BLOCK), _BLOCK)):
+    for rows in blocks_of_rows(m, _BLOCK):
         distances = (points @ (-2 * queries[rows]).T).toarray()
         distances += norms[:, None]
         distances += query_norms[rows]

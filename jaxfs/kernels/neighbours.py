@@ -14,11 +14,10 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from jaxfs.kernels.smallest import Found, ascending, smallest
+from jaxfs.kernels.smallest import Found, ascending, block_width, blocks_of_rows, smallest
 
 Neighbours = tuple[Int[Array, "m k"], Float[Array, "m k"]]
 
-_BLOCK = 256  # queries searched together
 _SPARE = 6  # candidates beyond the k that are wanted
 _WORK_PER_CALL = 5e10  # multiply-adds between returns to Python
 _ROUGH_FROM = 5000  # with fewer points, trying float32 first does not repay its compilation
@@ -50,7 +49,7 @@ def nearest_neighbours(
     m = n if queries is None else np.shape(queries)[0]
     prepared = _prepare(points)
     queries = None if queries is None else jnp.asarray(queries, prepared.given.dtype)
-    rows = np.resize(np.arange(m, dtype=np.int32), (math.ceil(m / _BLOCK), min(m, _BLOCK)))
+    rows = blocks_of_rows(m, min(m, 2 * block_width(n, m)))
     calls = math.ceil(m * n * (d + 50) / _WORK_PER_CALL)
     hopeful = np.True_
     if calls == 1 or isinstance(prepared.moved, jax.core.Tracer):

@@ -5,22 +5,25 @@ each query is a column, so every step is one elementwise operation across all th
 """
 
 import math
-from functools import partial
+from functools import partial, reduce
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
 Found = tuple[Int[Array, "k queries"], Float[Array, "k queries"]]
+
+GROUP = 4
 
 
 @partial(jax.jit, static_argnames="k")
 def smallest(distances: Float[Array, "n queries"], k: int, noise: ArrayLike = 0.0) -> Found:
     """The rows of each column's k smallest entries, smallest first, and those entries.
 
-    The k smallest entries lie in the k groups of rows with the smallest minima, so after one pass
-    for the minima only about 2√(nk) entries of a column are looked at.
+    The k smallest entries lie in the k groups of four rows with the smallest minima, and those
+    groups are found in the same way. So after the minima, only O(k log n) entries are looked at.
 
     Args:
         distances: Not negative. Infinity excludes an entry; k in each column must be finite.
@@ -30,20 +33,26 @@ def smallest(distances: Float[Array, "n queries"], k: int, noise: ArrayLike = 0.
             (6·10⁻⁶ in float32).
     """
     n, width = distances.shape
-    size = group_size(n, k)
-    if size == 1:
+    if n < 2 * GROUP * k:
         return _insert_each(distances, k, noise)
-    padded = jnp.pad(distances, ((0, -n % size), (0, 0)), constant_values=jnp.inf)
-    groups, _ = _insert_each(padded.reshape(-1, size, width).min(axis=1), k, noise)
-    within = jnp.arange(size, dtype=groups.dtype)[:, None]
-    rows = (ascending(groups)[:, None] * size + within).reshape(-1, width)
+    padded = jnp.pad(distances, ((0, -n % GROUP), (0, 0)), constant_values=jnp.inf)
+    members = jnp.unstack(padded.reshape(-1, GROUP, width), axis=1)
+    groups, _ = smallest(reduce(lambda a, b: jnp.where(a < b, a, b), members), k, noise)
+    within = jnp.arange(GROUP, dtype=groups.dtype)[:, None]
+    rows = (ascending(groups)[:, None] * GROUP + within).reshape(-1, width)
     places, values = _insert_each(_pick(padded, rows), k, noise)
     return _pick(rows, places), values
 
 
-def group_size(n: int, k: int) -> int:
-    """How many rows form a group. `smallest` saves a copy if n is a multiple of it."""
-    return 1 if n < 16 * k else 2 ** round(math.log2(n / k) / 2)
+def block_width(n: int, m: int) -> int:
+    """How many of m queries to take at once: few for a CPU's cache, many to fill an accelerator."""
+    most = 128 if jax.default_backend() == "cpu" else max(128, 2**26 // n)
+    return min(most, 2 ** math.ceil(math.log2(m)))
+
+
+def blocks_of_rows(m: int, width: int) -> Int[np.ndarray, "blocks width"]:
+    """0, 1, … m − 1 in blocks of one shape. The last is filled up by starting again from 0."""
+    return np.resize(np.arange(m, dtype=np.int32), (math.ceil(m / width), width))
 
 
 def ascending(rows: Int[Array, "k queries"]) -> Int[Array, "k queries"]:

@@ -1,1 +1,5 @@
-"""The learners that score a selection."""
+"""The learners that score a selection, as scikit-learn estimators."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

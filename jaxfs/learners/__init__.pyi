@@ -1,0 +1,10 @@
+from .brsvm import BRSVM as BRSVM
+from .maximum_entropy import SABFGS as SABFGS
+from .maximum_entropy import SAIIS as SAIIS
+from .names import DEFAULT_LEARNERS as DEFAULT_LEARNERS
+from .names import LEARNERS as LEARNERS
+from .names import make_learner as make_learner
+from .neighbours import AAkNN as AAkNN
+from .neighbours import BRkNN as BRkNN
+from .neighbours import MLkNN as MLkNN
+from .ptsvm import PTSVM as PTSVM

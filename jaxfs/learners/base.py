@@ -1,0 +1,119 @@
+"""What the learners share: reading X and Y, and turning scores into predictions."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from jaxfs.inputs import targets
+from jaxfs.inputs.features import Matrix, check_features
+from jaxfs.metrics import intersection
+
+Scores = Float[np.ndarray, "m q"]
+
+
+class Learner(BaseEstimator):
+    """A model that gives each row a score for each label.
+
+    A subclass implements `_fit` and `_scores`, which get checked input.
+    """
+
+    #: The kinds of target that `jaxfs.evaluate` may use it for.
+    kinds: ClassVar[tuple[str, ...]]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the features as given. Scale them first if their units differ."""
+        self._fit(*self._training_set(X, y))
+        return self
+
+    def _training_set(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
+        self._check_parameters()
+        X = check_features(self, X, reset=True, min_rows=2)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        Y = self._read_target(y)
+        if len(Y) != X.shape[0]:
+            raise ValueError(f"X has {X.shape[0]} rows but Y has {len(Y)}.")
+        return X, Y
+
+    def _checked_scores(self, X: Any) -> Scores:
+        check_is_fitted(self)
+        return self._scores(check_features(self, X, reset=False))
+
+    def _check_parameters(self) -> None:
+        raise NotImplementedError
+
+    def _read_target(self, y: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _scores(self, X: Matrix) -> Scores:
+        raise NotImplementedError
+
+    def _decide(self, scores: Scores) -> np.ndarray:
+        """The prediction that goes with the scores."""
+        return scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A label matrix, a class vector or a matrix of distributions, like the target."""
+        return self._decide(self._checked_scores(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+
+class LabelLearner(ClassifierMixin, Learner):
+    """A multi-label classifier. Given classes, it learns one label each and predicts the best.
+
+    Attributes:
+        classes_: The classes, or the labels' column numbers.
+        multilabel_: Whether the target was a label matrix.
+    """
+
+    kinds = ("labels", "classes")
+
+    def _read_target(self, y: Any) -> Bool[np.ndarray, "n q"]:
+        Y = targets.as_labels(y, type(self).__name__) > 0
+        self.multilabel_ = targets.target_kind(y) == "labels"
+        if self.multilabel_:
+            self.classes_ = np.arange(Y.shape[1])
+        else:
+            self.classes_ = np.asarray(y).ravel()[Y.argmax(axis=0)]
+        return Y
+
+    def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
+        raise NotImplementedError
+
+    def _decide(self, scores: Scores) -> np.ndarray:
+        if self.multilabel_:
+            return self._is_on(scores).astype(int)
+        return self.classes_[scores.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class DistributionLearner(Learner):
+    """A model that predicts a label distribution. Each row of Y is divided by its sum."""
+
+    kinds = ("distributions",)
+
+    def _read_target(self, y: Any) -> Float[np.ndarray, "n q"]:
+        return targets.as_distributions(y, type(self).__name__)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The mean intersection Σ min(d, p) of truth and prediction; 1 is perfect."""
+        return intersection(self._read_target(y), self.predict(X))
