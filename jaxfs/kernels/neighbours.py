@@ -130,8 +130,15 @@ def _search_block(
     candidates, estimates = smallest(estimates, count, product_noise(norms, d))
 
     candidates = ascending(candidates)
-    exact = lax.map(lambda rows: ((points.given[rows] - queries) ** 2).sum(axis=1), candidates)
-    places, distances = smallest(exact, k)
+    exact = lax.map(
+        lambda pair: _distances(points.given[pair[0]], pair[1]), (candidates.T, queries)
+    )
+    places, distances = smallest(exact.T, k)
     others = estimates[-1] - 4 * product_noise(norms + estimates[-1], d)
     sure = (distances[-1] / points.unit**2 < others).all()
     return sure, (jnp.take_along_axis(candidates, places, axis=0), distances)
+
+
+def _distances(rows: Float[Array, "count d"], query: Float[Array, " d"]) -> Float[Array, " count"]:
+    """Σ(x − q)². XLA adds up much faster by a product with ones than by a sum."""
+    return jnp.matmul((rows - query) ** 2, jnp.ones_like(query), precision="highest")

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from jaxfs.inputs import targets
 from jaxfs.inputs.features import Matrix, check_features
-from jaxfs.metrics import intersection
+from jaxfs.metrics import accuracy, intersection
 
 Scores = Float[np.ndarray, "m q"]
 
@@ -18,7 +18,12 @@ Scores = Float[np.ndarray, "m q"]
 class Learner(BaseEstimator):
     """A model that gives each row a score for each label.
 
-    A subclass implements `_fit` and `_scores`, which get checked input.
+    Given classes, it learns one label for each and predicts the best. A subclass implements `_fit`
+    and `_scores`, which get checked input.
+
+    Attributes:
+        classes_: The classes, or the labels' column numbers.
+        multilabel_: Whether the target was a matrix, and not classes.
     """
 
     #: The kinds of target that `jaxfs.evaluate` may use it for.
@@ -39,6 +44,11 @@ class Learner(BaseEstimator):
         Y = self._read_target(y)
         if len(Y) != X.shape[0]:
             raise ValueError(f"X has {X.shape[0]} rows but Y has {len(Y)}.")
+        self.multilabel_ = targets.target_kind(y) != "classes"
+        if self.multilabel_:
+            self.classes_ = np.arange(Y.shape[1])
+        else:
+            self.classes_ = np.asarray(y).ravel()[Y.argmax(axis=0)]
         return X, Y
 
     def _checked_scores(self, X: Any) -> Scores:
@@ -59,6 +69,9 @@ class Learner(BaseEstimator):
 
     def _decide(self, scores: Scores) -> np.ndarray:
         """The prediction that goes with the scores."""
+        return self._as_target(scores) if self.multilabel_ else self.classes_[scores.argmax(axis=1)]
+
+    def _as_target(self, scores: Scores) -> np.ndarray:
         return scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -73,31 +86,18 @@ class Learner(BaseEstimator):
 
 
 class LabelLearner(ClassifierMixin, Learner):
-    """A multi-label classifier. Given classes, it learns one label each and predicts the best.
-
-    Attributes:
-        classes_: The classes, or the labels' column numbers.
-        multilabel_: Whether the target was a label matrix.
-    """
+    """A multi-label classifier."""
 
     kinds = ("labels", "classes")
 
     def _read_target(self, y: Any) -> Bool[np.ndarray, "n q"]:
-        Y = targets.as_labels(y, type(self).__name__) > 0
-        self.multilabel_ = targets.target_kind(y) == "labels"
-        if self.multilabel_:
-            self.classes_ = np.arange(Y.shape[1])
-        else:
-            self.classes_ = np.asarray(y).ravel()[Y.argmax(axis=0)]
-        return Y
+        return targets.as_labels(y, type(self).__name__) > 0
 
     def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
         raise NotImplementedError
 
-    def _decide(self, scores: Scores) -> np.ndarray:
-        if self.multilabel_:
-            return self._is_on(scores).astype(int)
-        return self.classes_[scores.argmax(axis=1)]
+    def _as_target(self, scores: Scores) -> np.ndarray:
+        return self._is_on(scores).astype(int)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -109,11 +109,14 @@ class LabelLearner(ClassifierMixin, Learner):
 class DistributionLearner(Learner):
     """A model that predicts a label distribution. Each row of Y is divided by its sum."""
 
-    kinds = ("distributions",)
+    kinds = ("distributions", "classes")
 
     def _read_target(self, y: Any) -> Float[np.ndarray, "n q"]:
         return targets.as_distributions(y, type(self).__name__)
 
     def score(self, X: Any, y: Any) -> float:
-        """The mean intersection Σ min(d, p) of truth and prediction; 1 is perfect."""
-        return intersection(self._read_target(y), self.predict(X))
+        """The mean intersection Σ min(d, p) of truth and prediction; for classes, the accuracy."""
+        predicted = self.predict(X)
+        if self.multilabel_:
+            return intersection(self._read_target(y), predicted)
+        return accuracy(np.ravel(y), predicted)

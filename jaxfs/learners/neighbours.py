@@ -11,7 +11,6 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from jaxfs.inputs.features import Matrix
-from jaxfs.inputs.neighbours import find_neighbours
 from jaxfs.inputs.parameters import check_count, check_number
 from jaxfs.learners.base import DistributionLearner, LabelLearner, Learner, Scores
 from jaxfs.learners.nested import nested_neighbours
@@ -32,10 +31,10 @@ class NeighbourLearner(Learner):
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
         self._remember(X, Y)
         if self._trains_on_neighbours:
-            self._learn(find_neighbours(X, self.k_)[0])
+            self._learn(nested_neighbours(X, X[:0], [X.shape[1]], self.k_, own=True)[0])
 
     def _scores(self, X: Matrix) -> Scores:
-        return self._vote(find_neighbours(self.X_, self.k_, X)[0])
+        return self._vote(nested_neighbours(self.X_, X, [X.shape[1]], self.k_)[0])
 
     def _predict_nested(
         self, train: np.ndarray, y: Any, test: np.ndarray, sizes: Sequence[int]

@@ -1,4 +1,4 @@
-"""Running the nested neighbour search over all the queries, on every core."""
+"""The learners' neighbour search, in one subset of the columns or in many nested ones."""
 
 import math
 from collections.abc import Sequence
@@ -7,27 +7,41 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxfs.inputs.features import Matrix, dense
 from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.neighbours import find_neighbours
 from jaxfs.kernels.nested import search_nested
 from jaxfs.kernels.smallest import GROUP, block_width, blocks_of_rows
 from jaxfs.learners.threads import on_all_cores
 
 _STRIDES = (2, 5, 8)
+# One search goes by matrix products, unless it has this few columns or this few multiply-adds.
+_NARROW, _SMALL = 80, 2e8
 
 
 def nested_neighbours(
+    points: Matrix, queries: Matrix, sizes: Sequence[int], k: int, *, own: bool = False
+) -> Int[np.ndarray, "sizes rows k"]:
+    """Each query's k nearest points in the first `size` columns, for each ascending size.
+
+    The last size is all the columns. With `own`, n rows come first that hold each point's nearest
+    other points.
+    """
+    (n, d), m = points.shape, queries.shape[0]
+    if len(sizes) > 1 or d <= _NARROW or n * (m + own * n) * d <= _SMALL:
+        return _grow(dense(points), dense(queries), sizes, k, own)
+    searches = [None] * own + [queries] * (m > 0)
+    return np.vstack([find_neighbours(points, k, each)[0] for each in searches])[None]
+
+
+def _grow(
     points: Float[np.ndarray, "n d"],
     queries: Float[np.ndarray, "m d"],
     sizes: Sequence[int],
     k: int,
-    *,
-    own: bool = False,
+    own: bool,
 ) -> Int[np.ndarray, "sizes rows k"]:
-    """Each query's k nearest points in the first `size` columns, for each ascending size.
-
-    With `own`, n rows come first that hold each point's nearest other points. Shapes are rounded
-    up, so that folds and subsets of similar size share one compiled program.
-    """
+    """Shapes are rounded up, so that folds and subsets of similar size share one program."""
     n, d = points.shape
     queries = np.vstack([points, queries]) if own else queries
     m = len(queries)

@@ -14,8 +14,6 @@ from jaxfs.learners.neighbours import NeighbourLearner
 #: What is predicted, and for a label matrix the scores that rank the labels.
 Prediction = tuple[np.ndarray, np.ndarray | None]
 
-_BIG_SEARCH = 1e10  # multiply-adds; from here on matrix products repay their own compilation
-
 
 def predict_nested(
     learner: BaseEstimator,
@@ -31,8 +29,7 @@ def predict_nested(
     A learner may depend on the order of its columns, as a tree does, so it gets them sorted by
     `sources`: then only the subset matters. Neighbour learners grow their distances instead.
     """
-    is_one_big_search = len(sizes) == 1 and train.size * len(test) > _BIG_SEARCH
-    if isinstance(learner, NeighbourLearner) and not is_one_big_search:
+    if isinstance(learner, NeighbourLearner):
         yield from clone(learner)._predict_nested(train, Y, test, sizes)
         return
     for size in sizes:
