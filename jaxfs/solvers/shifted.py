@@ -1,0 +1,85 @@
+"""Solving (diag(h) + β·Λ)·x = b for many h and β, without factorising an n×n matrix.
+
+Similarity matrices are close to a low rank plus a diagonal. That approximation is found once, and
+its inverse at each h and β, by Woodbury's identity, preconditions conjugate gradients.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.scipy.linalg import cho_factor, cho_solve
+from jaxtyping import Array, Float, Scalar
+
+from jaxfs.objectives.operators import Symmetric
+from jaxfs.objectives.similarities import Laplacian, SquaredProducts
+
+Block = Float[Array, "n m"]
+
+_RANK = 200
+_MOST_STEPS = 1000
+
+
+class Sketch(NamedTuple):
+    """Λ ≈ UUᵀ + diag(rest)."""
+
+    U: Float[Array, "n k"]
+    rest: Float[Array, " n"]
+
+
+@jax.jit
+@jax.default_matmul_precision("highest")
+def sketch(matrix: Symmetric) -> Sketch:
+    """Nyström's approximation of a positive semi-definite matrix."""
+    diagonal = matrix.diagonal()
+    n, small = len(diagonal), jnp.finfo(diagonal.dtype).eps ** 0.5
+    if isinstance(matrix, Laplacian):  # near its diagonal already
+        return Sketch(jnp.zeros((n, 1), diagonal.dtype), diagonal)
+    chosen = np.linspace(0, n - 1, min(n, _RANK)).astype(int)
+    if isinstance(matrix, SquaredProducts):
+        image = matrix.columns(chosen)
+        core = image[chosen]
+    else:  # one step of subspace iteration
+        basis = jnp.linalg.qr(matrix[:, chosen])[0]
+        image = matrix @ basis
+        core = basis.T @ image
+    values, vectors = jnp.linalg.eigh(core)
+    U = image @ (vectors * jnp.where(values > small * values[-1], lax.rsqrt(values), 0))
+    return Sketch(U, jnp.maximum(diagonal - (U * U).sum(axis=1), small * diagonal))
+
+
+def solve_shifted(
+    h: Float[Array, " n"], beta: Scalar, matrix: Symmetric, near: Sketch, b: Block, slack: Scalar
+) -> Block:
+    """An x at which xᵀ(diag(h) + β·Λ)x − 2·bᵀx is within about `slack` of its minimum."""
+    U, inverse = near.U, 1 / (h + beta * near.rest)[:, None]
+    inner = cho_factor(jnp.eye(U.shape[1], dtype=h.dtype) + beta * (U.T @ (inverse * U)))
+
+    def precondition(V: Block) -> Block:
+        return inverse * (V - beta * (U @ cho_solve(inner, ((inverse * V).T @ U).T)))
+
+    return _conjugate_gradients(
+        lambda V: h[:, None] * V + beta * (matrix @ V), precondition, b, slack
+    )
+
+
+def _conjugate_gradients(
+    times: Callable[[Block], Block], precondition: Callable[[Block], Block], b: Block, slack: Scalar
+) -> Block:
+    """Library versions stop on ‖b − Ax‖, which says little when h spans sixteen decades."""
+
+    def step(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        x, remainder, direction, gap, count = state
+        image = times(direction)
+        length = gap / (direction * image).sum()
+        remainder = remainder - length * image
+        ahead = precondition(remainder)
+        left = (remainder * ahead).sum()
+        return x + length * direction, remainder, ahead + left / gap * direction, left, count + 1
+
+    first = precondition(b)
+    state = (jnp.zeros_like(b), b, first, (b * first).sum(), jnp.int32(0))
+    return lax.while_loop(lambda s: (s[3] > slack) & (s[4] < _MOST_STEPS), step, state)[0]

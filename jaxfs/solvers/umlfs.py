@@ -1,0 +1,96 @@
+"""UMLFS's published iteration: reweighted least squares, over F and W in turn.
+
+F = (H + βΛ)⁻¹·H·XW
+W = (XᵀHX + αL)⁻¹·XᵀH·F
+H = diag(1/(2·max(‖(XW − F)ᵢ‖, 10⁻⁸)))
+
+Each block is found as a correction to its last value, so neither half-step can ascend, however
+ill-conditioned H makes its system.
+"""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.scipy.linalg import cho_factor, cho_solve
+from jaxtyping import Array, Float
+
+from jaxfs.objectives.data import Data
+from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
+from jaxfs.objectives.problem import Blocks
+from jaxfs.solvers.rules import Update
+from jaxfs.solvers.shifted import Sketch, sketch, solve_shifted
+
+Weights = Float[Array, "d m"]
+Labels = Float[Array, "n m"]
+Square = Float[Array, "d d"]
+Named = dict[str, Any]
+
+
+def umlfs_update(stall: float = 1e-3, max_iter: int = 50) -> Update:
+    """The solver. It locks at a point that is not stationary, so it never reports convergence."""
+    rules = (_update_F, _update_W, _update_H)
+    return Update(rules, state=_update_H, setup=_setup, tol=0.0, stall=stall, max_iter=max_iter)
+
+
+def _setup(data: Data, terms: Named) -> Named:
+    near = sketch(terms["rows"].left) if "rows" in terms else None
+    L, null = _feature_matrices(data.gram, terms["features"].left if "features" in terms else None)
+    return {"near": near, "L": L, "null": null}
+
+
+def _update_F(
+    W: Weights, F: Labels, H: Array, data: Data, terms: Named, weights: Named, near: Sketch | None
+) -> Blocks:
+    fitted = data.X @ W
+    if near is None:
+        return {"F": fitted}
+    beta, similarity = weights["rows"], terms["rows"].left
+    misfit, spread = fitted - F, beta * apply(similarity, F)
+    pull = Diagonal(H) @ misfit
+    slack = ((pull * misfit).sum() + (spread * F).sum()) * jnp.finfo(F.dtype).eps ** 1.5
+    return {"F": F + solve_shifted(H, beta, similarity, near, pull - spread, slack)}
+
+
+def _update_W(
+    W: Weights, F: Labels, H: Array, data: Data, weights: Named, L: Square, null: Square
+) -> Blocks:
+    X, alpha = data.X, weights.get("features", 0.0)
+    factor = cho_factor(_definite(X.gram(Diagonal(H)).dense() + alpha * L))
+    for _ in range(2):  # the second pass takes back the effect of `_definite`
+        W += cho_solve(factor, X.T @ (Diagonal(H) @ (F - X @ W)) - alpha * (L @ W))
+    return {"W": W - null @ W}  # of all the solutions, the shortest
+
+
+def _update_H(W: Weights, F: Labels, data: Data, terms: Named) -> dict[str, Array]:
+    return {"H": terms["loss"].weights(data.X @ W - F)}
+
+
+def _rounding(matrix: Square) -> float:
+    """How far rounding can move the eigenvalues of a matrix with a unit diagonal."""
+    return (len(matrix) + 64) * float(jnp.finfo(matrix.dtype).eps)
+
+
+def _definite(matrix: Square) -> Square:
+    """A semi-definite matrix, with its diagonal raised just enough to have a Cholesky factor."""
+    return matrix + jnp.diag(_rounding(matrix) * matrix.diagonal())
+
+
+@jax.jit
+@jax.default_matmul_precision("highest")
+def _feature_matrices(gram: Symmetric, similarity: Symmetric | None) -> tuple[Square, Square]:
+    """L, and the projector onto what both X and L send to zero, which no H changes."""
+    G = as_array(gram)
+    L = jnp.zeros_like(G) if similarity is None else as_array(similarity)
+    joint = G + G.diagonal().min() / jnp.maximum(L.diagonal().max(), 1) * L
+    unit = lax.rsqrt(joint.diagonal())[:, None]
+    joint = unit * joint * unit.T
+
+    def projector() -> Square:
+        values, vectors = jnp.linalg.eigh(joint)
+        basis = jnp.linalg.qr(unit * vectors)[0] * (values < 4 * _rounding(joint))
+        return basis @ basis.T
+
+    is_regular = jnp.linalg.cholesky(joint).diagonal().min() ** 2 > _rounding(joint) ** 0.5
+    return L, lax.cond(is_regular, lambda: jnp.zeros_like(G), projector)
