@@ -219,13 +219,14 @@ def osfs_job(method: str, test: str, data: str, inputs: Callable | None = None) 
 JOBS = [
     stream_job(100_000, 1_000, 6, width=1_000, target=5),
     stream_job(200_000, 300, 4, width=1_000, target=5),
+    stream_job(40_000, 2_500, 4, width=1_000, target=5),
     stream_job(20_000, 5_000, 18, width=1_000, target=5),
-    stream_job(100_000, 1_000, 6, width=1, target=None),
+    stream_job(50_000, 1_000, 6, width=1, target=None),
     *map(fssrs_job, ["yeast_dtt", "sjaffe", "sbu_3dfe"]),
     *(
         osfs_job(method, test, *data)
         for method in ("OSFS", "FastOSFS")
         for test in ("fisher_z", "g2")
-        for data in [("colon",), ("1,000 × 10,000", partial(class_stream, 10_000, 1_000))]
+        for data in [("colon",), ("1,000 × 5,000", partial(class_stream, 5_000, 1_000))]
     ),
 ]

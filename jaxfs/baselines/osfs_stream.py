@@ -3,7 +3,7 @@
 A feature is separated if it tests independent of the class given some subset of the other members.
 """
 
-from collections.abc import Iterator
+import math
 from functools import lru_cache
 from itertools import combinations
 
@@ -11,7 +11,15 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from jaxfs.baselines.independence import FisherZ, GSquared, Positions, Test, critical_correlation
+from jaxfs.baselines.independence import (
+    NOTHING,
+    FisherZ,
+    GSquared,
+    Positions,
+    Test,
+    critical_correlation,
+)
+from jaxfs.inputs.limits import require_memory
 from jaxfs.kernels.information import equal_width
 from jaxfs.selectors.screen import CorrelationScreen, unit_rows
 from jaxfs.selectors.stream import Stream
@@ -28,7 +36,7 @@ class OSFSStream(Stream):
     ) -> None:
         self._y = unit_rows(y[None].astype(float))[0] if n_bins is None else y
         screen = None if n_bins else CorrelationScreen(self._y[None], np.ones(len(y), dtype=bool))
-        super().__init__(len(y), screen, bar=critical_correlation(alpha, len(y)))
+        super().__init__(len(y), screen, bar=float(critical_correlation(alpha, len(y))))
         self._alpha, self._n_bins, self._depth, self._fast = alpha, n_bins, depth, fast
         self._indices = np.zeros(0, dtype=np.intp)
         self._columns = np.zeros((0, len(y)), dtype=np.uint8)
@@ -61,9 +69,9 @@ class OSFSStream(Stream):
         return relevance
 
     def _search(self, indices: Int[np.ndarray, " m"], columns: np.ndarray) -> None:
-        pool = np.vstack([self._columns, columns])
+        pool = np.vstack([self._columns, columns, np.zeros_like(columns[0])])
         test = (GSquared if self._n_bins else FisherZ)(pool, self._y, self._alpha)
-        members, arrivals = np.split(np.arange(len(pool)), [len(self._indices)])
+        members, arrivals = np.split(np.arange(len(pool) - 1), [len(self._indices)])
         members = Search(test, self._depth, self._fast).run(members, arrivals)
         self._indices, self._columns = np.append(self._indices, indices)[members], pool[members]
 
@@ -83,28 +91,34 @@ class Search:
         """The members after all arrivals, oldest first."""
         width = 4
         while len(arrivals):
-            window = arrivals[:width]
-            matters = ~self._separated(window, members)[0]
-            if not self._fast:
-                matters |= self._separated(members, members, window).any(axis=1)
-                matters &= ~self._test.same(window[:, None], members).any(axis=1)
-            if matters.any():
-                first = int(matters.argmax())
-                members = self._visit(members, window[first : first + 1])
-                arrivals, width = arrivals[first + 1 :], max(first + 1, width // 2)
-            else:
-                arrivals, width = arrivals[width:], 2 * width
+            count, changed = self._until_change(members, arrivals[:width])
+            width = 2 * width if changed is None else count + width // 2
+            members, arrivals = members if changed is None else changed, arrivals[count:]
         return members
 
-    def _visit(self, members: Positions, arrival: Positions) -> Positions:
-        """Remove separated members, oldest first and each at once, then settle the arrival."""
-        doomed = members[self._separated(members, members, arrival)[0]]
-        for count, member in enumerate(doomed):
-            # An earlier removal may have taken away the subset that separated this one.
-            if count == 0 or self._separated(np.array([member]), members, arrival).item():
-                members = members[members != member]
-        if self._fast or len(doomed) == 0 or not self._separated(arrival, members).item():
-            return np.append(members, arrival)
+    def _until_change(self, members: Positions, window: Positions) -> tuple[int, Positions | None]:
+        """How many arrivals it takes to change the members, and the new members if any does."""
+        survives = matters = ~self._separated(window, members)[0]
+        if not self._fast:
+            separates = self._separated(members, members, window)
+            repeats = self._test.same(window[:, None], members).any(axis=1)
+            matters = (survives | separates.any(axis=1)) & ~repeats
+        if not matters.any():
+            return len(window), None
+
+        first = int(matters.argmax())
+        arrival = window[first : first + 1]
+        doomed = self._separated(members, members, arrival)[0] if self._fast else separates[first]
+        members = self._remove(members, members[doomed], arrival)
+        if survives[first] or not self._separated(arrival, members).item():
+            members = np.append(members, arrival)
+        return first + 1, members
+
+    def _remove(self, members: Positions, doomed: Positions, arrival: Positions) -> Positions:
+        """Remove separated members oldest first. A removal may take away what separated another."""
+        while len(doomed):
+            members, doomed = members[members != doomed[0]], doomed[1:]
+            doomed = doomed[self._separated(doomed, members, arrival)[0]]
         return members
 
     def _separated(
@@ -113,26 +127,29 @@ class Search:
         """Whether some subset of the members, with each arrival added, separates each feature."""
         added = () if arrivals is None else (arrivals[:, None, None],)
         found = np.zeros((1 if arrivals is None else len(arrivals), len(features)), dtype=bool)
-        for subsets in self._subsets(members, len(added), found.size):
-            pending = np.flatnonzero(~found.all(axis=0))
-            if len(pending) == 0:
-                break
+        choices = _subsets(len(members), 1 - len(added), self._depth - len(added))
+        padded = np.append(members, NOTHING)
+        pending, start = np.arange(len(features)), 0
+        while len(pending) and start < choices.shape[1]:
+            step = max(1, self._test.batch // (len(found) * len(pending)))
             feature = features[None, pending, None]
+            subsets = padded[choices[:, start : start + step]]
             independent = self._test.independent(feature, *subsets, *added)
-            for given in subsets if added else ():
-                independent &= given != feature
+            if added:  # a member cannot be among its own conditions
+                independent &= (subsets[:, None] != feature).all(axis=0)
             found[:, pending] |= independent.any(axis=2)
+            pending, start = np.flatnonzero(~found.all(axis=0)), start + step
         return found
-
-    def _subsets(self, members: Positions, n_added: int, n_uses: int) -> Iterator[Positions]:
-        """Subsets of the members as columns, smallest first, a batch of tests at a time."""
-        step = max(1, self._test.batch // max(n_uses, 1))
-        for size in range(1 - n_added, min(self._depth - n_added, len(members)) + 1):
-            subsets = _combinations(len(members), size)
-            for start in range(0, subsets.shape[1], step):
-                yield members[subsets[:, start : start + step]]
 
 
 @lru_cache(maxsize=32)
-def _combinations(count: int, size: int) -> Int[np.ndarray, "size subsets"]:
-    return np.array(list(combinations(range(count), size)), dtype=np.intp).T.copy()
+def _subsets(count: int, least: int, most: int) -> Int[np.ndarray, "size subsets"]:
+    """The subsets of range(count) as columns, smallest first, padded with −1."""
+    most = min(most, count)
+    sizes = range(least, most + 1)
+    n_bytes = (64 + 24 * most) * sum(math.comb(count, size) for size in sizes)
+    require_memory(n_bytes, f"Listing the subsets of {count} features, at this max_conditions,")
+    subsets = [
+        each + (-1,) * (most - size) for size in sizes for each in combinations(range(count), size)
+    ]
+    return np.array(subsets, dtype=np.intp).reshape(len(subsets), most).T.copy()

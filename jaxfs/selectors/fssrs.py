@@ -78,6 +78,10 @@ class FSSRS(StreamSelector):
         """Open a stream of columns for these label distributions. It agrees with `fit`."""
         return cast(FSSRSStream, super().stream(y))
 
+    def default_grid(self) -> dict[str, list[Any]]:
+        """The thresholds of the paper's sensitivity study."""
+        return {"strong": [0.6, 0.7, 0.8], "irrelevant": [0.2, 0.3]}
+
     def _check_parameters(self) -> None:
         for name in ("strong", "irrelevant", "redundancy"):
             check_number(name, getattr(self, name), high=1)
@@ -127,13 +131,11 @@ class FSSRS(StreamSelector):
             )
             yield position, ranking
 
-    def _n_selected(self, task: Task, ranking: Ranking) -> int:
-        count = super()._n_selected(task, ranking)
-        if count == 0:
+    def _check_ranking(self, ranking: Ranking) -> None:
+        if ranking.n_selected == 0:
             advice = "" if self.relative else " Lower it, or pass relative=True."
             raise ValueError(
                 "FSSRS kept no feature: the largest relevance is "
                 f"{ranking.attributes['largest_relevance_']:.3g}, and irrelevant is "
                 f"{self.irrelevant:g}.{advice}"
             )
-        return count

@@ -1,6 +1,7 @@
 """Running the FSSRS criterion over a stream, in tiles of fixed shape so that nothing recompiles."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import jax
@@ -45,7 +46,7 @@ class FSSRSStream(Stream):
     def __init__(
         self, D: Float[np.ndarray, "n q"], rules: Rules, *, relative: bool, joint: bool, n_bins: int
     ) -> None:
-        self._labelled = D.any(axis=1)
+        self._labelled = D.sum(axis=1) > 0
         labels = _varying_labels(D[self._labelled])
         super().__init__(len(D), CorrelationScreen(labels, self._labelled), bar=0)
         self._labels = labels
@@ -105,7 +106,7 @@ class FSSRSStream(Stream):
         self.largest_relevance = relevance
         if self._relative:
             considered = self._rules.consider(_relevance_of(self._held) / relevance)
-            self._held = [self._held[i] for i in np.flatnonzero(considered)]
+            self._held = list(compress(self._held, considered))
             self._judge = Judge(self._rules, self._joint, self._n_bins)
 
     def _relevance(self, columns: Float[np.ndarray, "m n"]) -> Float[np.ndarray, " m"]:
@@ -135,7 +136,7 @@ class Judge:
         for start in range(len(self.decisions), len(held), _TILE):
             batch = held[start : start + _TILE]
             decisions = self._decide(batch, scale)
-            kept = [batch[i] for i in np.flatnonzero(decisions >= Decision.WEAK)]
+            kept = list(compress(batch, decisions >= Decision.WEAK))
             self._kept_codes += [each.codes for each in kept]
             self.kept = np.append(self.kept, np.array([each.position for each in kept], np.intp))
             self.decisions = np.append(self.decisions, decisions)

@@ -45,13 +45,12 @@ class Stream(ABC):
         `categorical` marks the columns that hold category codes and must not be binned: one
         boolean for all, or one for each.
         """
-        block = columns if sp.issparse(columns) else np.asarray(columns)
-        if block.shape == (self.n_rows,) and self._screen and isinstance(block, np.ndarray):
-            estimate = self._screen(block.astype(np.float64, copy=False))
-            if estimate + self._screen.error < self._bar:
+        if type(columns) is np.ndarray and columns.shape == (self.n_rows,) and self._screen:
+            estimate = self._screen(columns.astype(np.float64, copy=False))
+            if estimate + self._screen.error < self._bar:  # the common case, with no overhead
                 self.n_seen += 1
                 return
-        self._push(block, categorical)
+        self._push(columns if sp.issparse(columns) else np.asarray(columns), categorical)
 
     def _push(self, block: Any, categorical: Any) -> Float[np.ndarray, " m"]:
         """Add a block, and return each column's relevance."""

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxfs import FSSRS
+from jaxfs import FSSRS, sweep
 from jaxfs.objectives import fssrs as criterion
 
 N = 60
@@ -168,17 +168,18 @@ def test_nothing_of_an_irrelevant_feature_is_held():
     assert held_bytes < 20_000
 
 
-def test_batched_settings_equal_single_fits_under_one_compilation(compilations):
+def test_a_sweep_equals_single_fits_under_one_compilation(compilations):
     X, D = problem(1)
     FSSRS().fit(X, D)
     compilations.clear()
-    grid = itertools.product([0.2, np.float32(0.75), 1], [0, 0.4], [0.1, 1], [False, True])
-    settings = [dict(zip(criterion.Rules._fields, point, strict=True)) for point in grid]
-    task = FSSRS()._task(X, D)
-    for position, ranking in FSSRS()._rank_all(task, settings):
-        single = FSSRS(**settings[position]).fit(X, D)
-        np.testing.assert_array_equal(task.restore(ranking).order, single.order_)
-        assert task.restore(ranking).n_selected == single.n_selected_
+    axes = {"strong": [0.2, 0.75, 1], "irrelevant": [0, 0.4], "redundancy": [0.1, 1]}
+    axes["prune_strong"] = [False, True]
+    grid = sweep(FSSRS(), X, D, **axes)
+    for point in itertools.product(*axes.values()):
+        setting = dict(zip(axes, point, strict=True))
+        single = FSSRS(**setting).fit(X, D)
+        np.testing.assert_array_equal(grid.order.sel(setting), single.order_)
+        assert grid.n_selected.sel(setting) == single.n_selected_
     assert compilations == []
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import mutual_info_score
 
-from jaxfs.baselines import OSFS, FastOSFS
+from jaxfs.baselines import OSFS, FastOSFS, osfs_stream
 
 
 def problem(seed, n=400, d=14):
@@ -149,3 +149,8 @@ def test_bad_data_is_named(test):
         OSFS(test=test).stream(np.zeros(5))
     with pytest.raises(ValueError, match="NaN in column 0, row 2"):
         OSFS(test=test).stream([0, 1, 0, 1]).push([1, 2, np.nan, 3])
+
+
+def test_a_search_that_cannot_fit_in_memory_is_refused():
+    with pytest.raises(ValueError, match=r"max_conditions.* GB"):
+        osfs_stream._subsets(100, 1, 20)
