@@ -154,7 +154,8 @@ class InformationSelector(Selector):
         d = len(task.sources)
         values, free = np.zeros(d), np.ones(d, dtype=bool)
         # The indicator columns of one text column count as one feature.
-        wanted, found = min(self._size(task), len(np.unique(task.sources))), set()
+        wanted = min(self._size(task), len(np.unique(task.sources)))
+        found: set[int] = set()
         while len(found) < wanted:
             np.copyto(values, self._checked_criterion(terms), where=free)
             best = first_best(np.where(free, values, -np.inf), ROUNDING_BITS)

@@ -159,8 +159,6 @@ class SSFS(InformationSelector):
             check_number("prior", self.prior, high=1)
 
     def _read_target(self, y: Any) -> Int[np.ndarray, " n"]:
-        if y is None:
-            return super()._read_target(y)
         y, labelled = split_missing(y, "SSFS")
         known = super()._read_target(y)
         if labelled.all():

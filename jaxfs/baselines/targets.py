@@ -10,7 +10,7 @@ from jaxtyping import Bool
 
 def require_variation(Y: np.ndarray, method: str) -> None:
     """Refuse a target that is the same in every row."""
-    if (Y[0] == Y).all():
+    if (Y[:1] == Y).all():
         raise ValueError(
             f"{method} needs rows that differ in their target, but y has only one class."
         )
@@ -21,8 +21,8 @@ def split_missing(y: Any, method: str) -> tuple[Any, Bool[np.ndarray, " n"]]:
     cells = y.toarray() if sp.issparse(y) else np.asarray(y)
     if cells.dtype.kind == "U":  # NumPy spells a NaN among strings as "nan"
         cells = np.asarray(y, dtype=object)
-    labelled = ~np.atleast_2d(pd.isna(cells.T)).all(axis=0)
-    if labelled.all():
+    labelled: np.ndarray = ~np.all(np.atleast_2d(pd.isna(cells.T)), axis=0)
+    if labelled.all() or y is None:
         return y, labelled
     if not labelled.any():
         raise ValueError(f"{method} needs some labelled rows, but y is NaN in all of them.")

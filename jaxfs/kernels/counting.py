@@ -1,8 +1,8 @@
 """The counting kernel: joint histograms of discrete variables, 64 rows to a machine word.
 
 Each value of a variable is held as the set of rows that take it, one bit a row. A cell of a joint
-histogram is then the population count of an AND. One value of each variable is left out, since its
-cells follow by subtraction. The JAX functions here need float64 enabled.
+histogram is then the population count of an AND. Each variable's commonest value, called its first,
+is left out, since its cells follow by subtraction. The JAX functions here need float64 enabled.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, Integer, UInt64
+from jaxtyping import Array, Float, Int, Integer, UInt8, UInt64
 
 _CHUNK = 32  # XLA fuses a sum of up to 32 words with its population counts, but no longer one
 
@@ -21,7 +21,7 @@ class Packed(NamedTuple):
     """Discrete variables as sets of rows.
 
     Attributes:
-        sets: For each variable, the rows that take each of its values but the first, then padding.
+        sets: For each variable, the rows that take each value but its commonest, then padding.
         n_sets: How many of each variable's sets are not padding.
     """
 
@@ -35,14 +35,40 @@ def pack(codes: Integer[np.ndarray, "n d"], width: int | None = None) -> Packed:
     chunks, words = _layout(n)
     columns = np.ascontiguousarray(codes.T)
     sets = np.zeros((int(columns.max()) + 1, width or d, chunks * words * 8), dtype=np.uint8)
-    n_values = np.zeros(width or d, dtype=np.intp)
-    for value in range(len(sets)):
-        rows = np.packbits(columns == value, axis=1)
-        used = np.flatnonzero(rows.any(axis=1))
-        sets[n_values[used], used, : rows.shape[1]] = rows[used]
-        n_values[used] += 1
-    split = sets[1 : n_values.max()].view(np.uint64).reshape(-1, width or d, chunks, words)
-    return Packed(np.ascontiguousarray(np.moveaxis(split, 2, 0)), np.maximum(n_values - 1, 0))
+    for value, rows in enumerate(sets):
+        rows[:d, : -(-n // 8)] = np.packbits(columns == value, axis=1)
+    split = sets.view(np.uint64).reshape(len(sets), -1, chunks, words)
+    sizes = np.bitwise_count(split).sum(axis=(2, 3), dtype=np.intp)
+    n_sets = np.maximum(np.count_nonzero(sizes, axis=0) - 1, 0)
+    kept = np.argsort(-sizes, axis=0, kind="stable")[1 : n_sets.max() + 1]
+    split = split[kept, np.arange(len(n_sets))]
+    return Packed(np.ascontiguousarray(np.moveaxis(split, 2, 0)), n_sets)
+
+
+def unpack(sets: UInt64[np.ndarray, "chunks *sets words"]) -> UInt8[np.ndarray, "*sets rows"]:
+    """Each set as a 0/1 vector over the rows, and over the padding after them."""
+    whole = np.ascontiguousarray(np.moveaxis(sets, 0, -2)).view(np.uint8)
+    return np.unpackbits(whole.reshape(*whole.shape[:-2], -1), axis=-1)
+
+
+def by_row(sets: UInt64[np.ndarray, "chunks values d words"]) -> UInt64[np.ndarray, "rows eighths"]:
+    """For `repack`: a byte for each row and set, eight sets to a word, then one empty row."""
+    members = unpack(sets)
+    members = members.reshape(-1, members.shape[-1])
+    table = np.zeros((members.shape[1] + 1, -(-len(members) // 8) * 8), dtype=np.uint8)
+    table[:-1, : len(members)] = members.T
+    return table.view(np.uint64)
+
+
+def repack(
+    table: UInt64[Array, "rows eighths"], rows: Int[Array, " some"], values: int, d: int
+) -> UInt64[Array, "1 values d words"]:
+    """The sets of `by_row`, cut down to some rows, a multiple of 64 of them."""
+    chosen = table.at[rows].get(mode="promise_in_bounds").reshape(len(rows) // 8, 8, -1)
+    octets = (chosen << jnp.arange(8, dtype=jnp.uint64)[:, None]).sum(axis=1)
+    octets = lax.bitcast_convert_type(octets, jnp.uint8).reshape(len(rows) // 64, 8, -1)
+    words = lax.bitcast_convert_type(octets.transpose(2, 0, 1), jnp.uint64)
+    return words[: values * d].reshape(1, values, d, -1)
 
 
 def _layout(n: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Every feature's joint histogram with every label, split on demand by a third variable."""
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,9 +9,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, Integer
+from jaxtyping import Array, Float, Int, Integer, UInt64
 
-from jaxfs.kernels.counting import Sets, count, entropy_terms, look_up, pack, packed_entropy
+from jaxfs.kernels.counting import (
+    Packed,
+    Sets,
+    by_row,
+    count,
+    entropy_terms,
+    look_up,
+    pack,
+    packed_entropy,
+    repack,
+    unpack,
+)
+
+_BLOCK = 128  # rows repacked at a time
+# Measured costs, in units of intersecting two sets on one row.
+_REPACKING_COST = 50  # for each set and row
+_BLOCK_COST = 4e6
 
 
 class Histograms:
@@ -26,36 +43,55 @@ class Histograms:
         self, features: Integer[np.ndarray, "n d"], labels: Integer[np.ndarray, "n q"]
     ) -> None:
         n, self._d = features.shape
-        feature_sets, self._n_feature_sets = pack(features, width=_round_up(self._d))
-        label_sets, self._n_label_sets = pack(labels)
-        self.feature_entropy = packed_entropy(feature_sets, n)[: self._d]
-        self.label_entropy = packed_entropy(label_sets, n)
+        self._packed = pack(features, width=_round_up(self._d)), pack(labels)
+        sets = [packed.sets for packed in self._packed]
+        self.feature_entropy = packed_entropy(sets[0], n)[: self._d]
+        self.label_entropy = packed_entropy(sets[1], n)
         with jax.enable_x64(True):
-            arrays = feature_sets, label_sets, entropy_terms(n)
-            self._features, self._labels, self._terms = jax.device_put(arrays)
+            self._features, self._labels, self._terms = jax.device_put([*sets, entropy_terms(n)])
             self._table, information = _tabulate(self._features, self._labels, n, self._terms)
         self.information = self._by_feature(information)
 
     def with_feature(self, s: int) -> Float[np.ndarray, " d"]:
         """I(f;s), for the feature s."""
+        sets, n_sets = self._packed[0]
         with jax.enable_x64(True):
-            margin = self._table.features
-            split = self._features, s, self._n_feature_sets[s]
-            joint = _joint_entropy(self._features, margin, split, self._terms)
+            whole = self._table.features
+            joint = _joint_entropy(self._features, whole, sets[:, :, s], n_sets[s], self._terms)
         return self.feature_entropy + self.feature_entropy[s] - self._by_feature(joint)
 
     def given_feature(self, s: int) -> Float[np.ndarray, "d q"]:
         """I(f;l|s), for the feature s."""
-        return self._given((self._features, s, self._n_feature_sets[s]))
+        return self._given(self._packed[0], s)
 
     def given_label(self, label: int) -> Float[np.ndarray, "d q"]:
         """I(f;l|l′), for the label l′."""
-        return self._given((self._labels, label, self._n_label_sets[label]))
+        return self._given(self._packed[1], label)
 
-    def _given(self, split: "_Split") -> Float[np.ndarray, "d q"]:
+    def _given(self, variables: Packed, index: int) -> Float[np.ndarray, "d q"]:
+        sets, n_sets = variables.sets[:, :, index], variables.n_sets[index]
+        if n_sets == 0:
+            return self.information
         with jax.enable_x64(True):
-            result = _conditional(self._features, self._labels, self._table, split, self._terms)
+            if self._by_row:
+                rows = _members(sets)
+                result = _given_rows(*self._by_row, self._table, rows, n_sets, self._terms)
+            else:
+                packed = self._features, self._labels
+                result = _given_sets(*packed, self._table, sets, n_sets, self._terms)
         return self._by_feature(result)
+
+    @functools.cached_property
+    def _by_row(self) -> list[Array] | None:
+        """The sets ready for `repack`, if a pick's rarer values hold so few rows that it pays."""
+        sizes, n = jax.device_get(self._table.features)
+        n_values, n_label_values, q, d = self._table.cells.shape
+        pairs = n_values * d * n_label_values * q
+        blocks = sizes.sum() / d / _BLOCK + n_values / 2
+        repacked = blocks * (_BLOCK_COST + _BLOCK * (_REPACKING_COST * n_values * d + pairs))
+        if repacked >= float(n) * n_values * pairs:
+            return None
+        return jax.device_put([by_row(packed.sets) for packed in self._packed])
 
     def _by_feature(self, padded: Float[Array, "*q width"]) -> Float[np.ndarray, "d *q"]:
         return np.asarray(padded).T[: self._d]
@@ -67,8 +103,13 @@ def _round_up(d: int) -> int:
     return -(-d // step) * step
 
 
-#: A variable that splits the rows: packed variables, its index among them, and its number of sets.
-_Split = tuple[Sets, int, int]
+def _members(sets: UInt64[np.ndarray, "chunks values words"]) -> Int[np.ndarray, "values slots"]:
+    """The rows in each set, and then -1 up to a whole number of blocks."""
+    members = unpack(sets).view(bool)
+    rows = np.full((len(members), -(-members.shape[1] // _BLOCK) * _BLOCK), -1, dtype=np.int32)
+    for slots, found in zip(rows, map(np.flatnonzero, members), strict=True):
+        slots[: len(found)] = found
+    return rows
 
 
 class _Margin(NamedTuple):
@@ -104,57 +145,74 @@ class _Table(NamedTuple):
 
 
 def _total(values: Array, axis: int = 0) -> Array:
+    """A sum, written out if it is short: XLA then fuses it, which is ten times faster."""
+    if 0 < values.shape[axis] < 16:
+        return functools.reduce(operator.add, jnp.unstack(values, axis=axis))
     return values.sum(axis=axis, dtype=values.dtype)
 
 
-def _margin(variables: Sets, rows: Sets) -> _Margin:
-    return _Margin(count(variables, rows), count(rows))
-
-
-def _joint_cells(features: Sets, labels: Sets) -> Int[Array, "feature_values label_values q d"]:
-    return count(features[:, :, None, None], labels[:, None, :, :, None])
+def _table(features: Sets, labels: Sets, n_rows: Any) -> _Table:
+    cells = count(features[:, :, None, None], labels[:, None, :, :, None])
+    n_rows = jnp.asarray(n_rows, dtype=jnp.int32)
+    return _Table(cells, _Margin(count(features), n_rows), _Margin(count(labels), n_rows))
 
 
 def _sum_over(
-    split: _Split, whole: Any, tabulate: Callable[[Sets], Any], measure: Callable[[Any], Array]
+    n_sets: int, whole: Any, tabulate: Callable[[Array], Any], measure: Callable[[Any], Array]
 ) -> Array:
-    """Σ measure(tabulate(rows)) over a variable's values, the first by subtraction."""
-    variables, index, n_sets = split
+    """Σ measure(tabulate(value)) over a variable's values, the first by subtraction."""
 
     def add(value: Int[Array, ""], state: tuple[Array, Any]) -> tuple[Array, Any]:
         total, rest = state
-        part = tabulate(variables[:, value, index])
+        part = lax.cond(value < n_sets, tabulate, lambda _: rest, value)
         return total + measure(part), jax.tree.map(operator.sub, rest, part)
 
-    state = jnp.zeros_like(jax.eval_shape(measure, whole)), whole
-    total, rest = lax.fori_loop(0, n_sets, add, state) if variables.size else state
-    return total + measure(rest)
+    start = jnp.zeros_like(jax.eval_shape(measure, whole)), whole
+    return lax.fori_loop(0, n_sets + 1, add, start)[0]
 
 
 @jax.jit
 def _tabulate(
     features: Sets, labels: Sets, n: int, terms: Float[Array, " counts"]
 ) -> tuple[_Table, Float[Array, "q d"]]:
-    margins = (_Margin(count(variables), jnp.int32(n)) for variables in (features, labels))
-    table = _Table(_joint_cells(features, labels), *margins)
+    table = _table(features, labels, n)
     return table, jnp.maximum(table.information(terms), 0)
 
 
 @jax.jit
 def _joint_entropy(
-    features: Sets, whole: _Margin, split: _Split, terms: Float[Array, " counts"]
+    features: Sets, whole: _Margin, split: Sets, n_sets: int, terms: Float[Array, " counts"]
 ) -> Float[Array, " d"]:
-    return _sum_over(
-        split, whole, lambda rows: _margin(features, rows), lambda part: part.entropy(terms)
-    )
+    def tabulate(value: Int[Array, ""]) -> _Margin:
+        return _Margin(count(features, split[:, value]), count(split[:, value]))
+
+    return _sum_over(n_sets, whole, tabulate, lambda part: part.entropy(terms))
 
 
 @jax.jit
-def _conditional(
-    features: Sets, labels: Sets, whole: _Table, split: _Split, terms: Float[Array, " counts"]
+def _given_sets(
+    features: Sets, labels: Sets, whole: _Table, split: Sets, n_sets: int, terms: Array
 ) -> Float[Array, "q d"]:
-    def tabulate(rows: Sets) -> _Table:
-        cells = _joint_cells(features, labels & rows[:, None, None])
-        return _Table(cells, _margin(features, rows), _margin(labels, rows))
+    def tabulate(value: Int[Array, ""]) -> _Table:
+        rows = split[:, value, None, None]
+        return _table(features & rows, labels & rows, count(split[:, value]))
 
-    return _sum_over(split, whole, tabulate, lambda part: part.information(terms))
+    return _sum_over(n_sets, whole, tabulate, lambda part: part.information(terms))
+
+
+@jax.jit
+def _given_rows(
+    features: Array, labels: Array, whole: _Table, members: Array, n_sets: int, terms: Array
+) -> Float[Array, "q d"]:
+    def tabulate(value: Int[Array, ""]) -> _Table:
+        def add(block: Int[Array, ""], table: _Table) -> _Table:
+            rows = members[value].reshape(-1, _BLOCK)[block]
+            some_features = repack(features, rows, *whole.features.cells.shape)
+            some_labels = repack(labels, rows, *whole.labels.cells.shape)
+            part = _table(some_features, some_labels, jnp.sum(rows >= 0))
+            return jax.tree.map(operator.add, table, part)
+
+        n_blocks = jnp.sum(members[value, ::_BLOCK] >= 0)
+        return lax.fori_loop(0, n_blocks, add, jax.tree.map(jnp.zeros_like, whole))
+
+    return _sum_over(n_sets, whole, tabulate, lambda part: part.information(terms))

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int, Integer
 from jaxfs.kernels.counting import Sets, count, entropy_terms, look_up, pack, packed_entropy
 from jaxfs.kernels.histograms import Histograms
 
-_CACHED_CELLS = 2**16  # a block of float64 that stays in the processor's cache
+CACHED_CELLS = 2**16  # a block of float64 that stays in the processor's cache
 _TILE = 256
 
 
@@ -20,23 +20,24 @@ def equal_width(
 ) -> Integer[np.ndarray, "n d"]:
     """Bin each column: min(⌊(x − min)/(max − min)·n_bins⌋, n_bins − 1), and 0 if it is constant.
 
-    A categorical column is only recoded, to 0 … r − 1. The codes come in the narrowest unsigned
-    type that holds them, so widen them before doing arithmetic. This stays in NumPy because XLA
+    A categorical column is only recoded, to 0 … r − 1. The codes come in a narrow unsigned
+    type, so widen them before doing arithmetic. This stays in NumPy because XLA
     rewrites the division, which moves values that lie on a bin's edge.
     """
     n, d = X.shape
     low = X.min(axis=0).astype(np.float64)
     span = X.max(axis=0) - low
     span[span == 0] = 1
-    codes = np.empty((n, d), dtype=np.min_scalar_type(n_bins - 1))
-    width = max(1, min(d, _CACHED_CELLS // 8))
-    height = _CACHED_CELLS // width
+    codes = np.empty((n, d), dtype=np.min_scalar_type(n_bins))
+    width = max(1, min(d, CACHED_CELLS // 8))
+    height = CACHED_CELLS // width
     for left, top in product(range(0, d, width), range(0, n, height)):
         rows, columns = slice(top, top + height), slice(left, left + width)
         block = X[rows, columns] - low[columns]
         block /= span[columns]
         block *= n_bins
-        codes[rows, columns] = np.minimum(block, n_bins - 1, out=block)
+        codes[rows, columns] = block
+    codes -= codes == n_bins
 
     for column in () if categorical is None else np.flatnonzero(categorical):
         values, recoded = np.unique(X[:, column], return_inverse=True)

@@ -3,6 +3,8 @@
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxfs.kernels.information import CACHED_CELLS
+
 
 def class_scatter(
     X: Float[np.ndarray, "n d"], classes: Int[np.ndarray, " n"]
@@ -23,16 +25,19 @@ def class_moments(
     """For each class that occurs: its size, its mean less the first row, and n_c·v_c."""
     sizes = np.bincount(classes)
     sizes = sizes[sizes > 0]
-    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(sizes)[:-1])
-    means, scatters = np.empty((2, len(sizes), X.shape[1]))
+    by_class = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
+    members = np.split(by_class, np.cumsum(sizes)[:-1])
+    origins = X[[rows[0] for rows in members]].astype(np.float64)
+    sums, squares = np.zeros((2, *origins.shape))
+    height = max(8, CACHED_CELLS // X.shape[1])
     for c, rows in enumerate(members):
-        block = X[rows].astype(np.float64, copy=False)
-        origin = block[0].copy()
-        block -= origin
-        shift = block.mean(axis=0)
-        means[c] = (origin - X[0]) + shift
-        scatters[c] = np.einsum("nd,nd->d", block, block) - len(rows) * shift**2
-    return sizes.astype(np.float64), means, scatters
+        for top in range(0, len(rows), height):
+            block = X.take(rows[top : top + height], axis=0).astype(np.float64, copy=False)
+            block -= origins[c]
+            sums[c] += np.einsum("nd->d", block)
+            squares[c] += np.einsum("nd,nd->d", block, block)
+    shifts = sums / sizes[:, None]
+    return sizes.astype(np.float64), (origins - X[0]) + shifts, squares - sums * shifts
 
 
 def fisher_score(
@@ -41,3 +46,20 @@ def fisher_score(
     """Between over within: 0 for a constant column, and 2·10³¹ where only within is 0."""
     floor = np.finfo(float).eps ** 2 * between + np.finfo(float).tiny
     return between / np.maximum(within, floor)
+
+
+def soft_scatter(
+    X: Float[np.ndarray, "n d"], F: Float[np.ndarray, "n c"]
+) -> tuple[Float[np.ndarray, " d"], Float[np.ndarray, " d"]]:
+    """Between and within, where row i belongs to class c with weight F_ic.
+
+    They are those of the columns centred and scaled to unit length. Empty classes are skipped.
+    """
+    F = F[:, F.any(axis=0)]
+    weights = F.sum(axis=1)
+    centred = X - weights @ X / weights.sum()
+    between = ((F.T @ centred) ** 2 / F.sum(axis=0)[:, None]).sum(axis=0)
+    mean = centred.mean(axis=0)
+    total, squares = np.stack([weights, np.ones(len(X))]) @ np.square(centred, out=centred)
+    length = squares - len(X) * mean**2
+    return between / length, np.maximum(total - between, 0) / length

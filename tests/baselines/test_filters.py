@@ -3,11 +3,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.preprocessing import minmax_scale, scale
 
-from jaxfs.baselines import Fisher, InfFS, Random, TraceRatio
+from jaxfs.baselines import TRCFS, Fisher, InfFS, Random, TraceRatio
 from tests.baselines.literal import H, mutual
 
 
@@ -49,6 +50,45 @@ def test_trace_ratio_finds_the_best_of_all_subsets(size):
     selector = TraceRatio(size).fit(X, y)
     assert tuple(selector.get_support(indices=True)) == best
     assert selector.ratio_ == pytest.approx(ratios[best])
+
+
+def test_trcfs_is_fisher_on_fully_labelled_classes():
+    X, y = load_wine(return_X_y=True)
+    assert_allclose(TRCFS().fit(X + 1e4, y).scores_, Fisher().fit(X, y).scores_, rtol=1e-9)
+    assert_allclose(TRCFS().fit(X, y[:, None] == 1).scores_, Fisher().fit(X, y == 1).scores_)
+
+
+def literal_trcfs(X, Y):
+    n = len(X)
+    squares = cdist(X, X, "sqeuclidean") + np.diag(np.full(n, np.inf))
+    S = np.where(squares <= np.sort(squares)[:, [4]], np.exp(-squares), 0)
+    S = np.maximum(S, S.T)
+    carry = np.diag(np.where(Y.any(axis=1), 0, 0.99))
+    Y = Y / np.maximum(Y.sum(axis=1, keepdims=True), 1)
+    F = np.linalg.solve(np.eye(n) - carry @ (S / S.sum(axis=1)[:, None]), (np.eye(n) - carry) @ Y)
+    a = F.sum(axis=1)
+    for x in X.T:
+        x = (x - x.mean()) / np.linalg.norm(x - x.mean())
+        total = a @ x**2 - (a @ x) ** 2 / a.sum()
+        within = a @ x**2 - sum((f @ x) ** 2 / f.sum() for f in F.T if f.any())
+        yield (total - within) / (within + 1e-12)
+
+
+def test_trcfs_follows_its_formula_on_partly_labelled_data():
+    X, y = load_wine(return_X_y=True)
+    X, hidden = minmax_scale(X), np.arange(len(y)) % 5 > 0
+    Y = np.eye(3)[y] * ~hidden[:, None]
+    scores = TRCFS().fit(X, np.where(hidden, np.nan, y)).scores_
+    assert_allclose(scores, list(literal_trcfs(X, Y)), rtol=1e-9)
+    Y[::15, 0], Y[:, 2] = 1, 0
+    assert_allclose(TRCFS().fit(X, Y).scores_, list(literal_trcfs(X, Y)), rtol=1e-9)
+
+
+def test_trcfs_leaves_out_unlabelled_rows_whose_edges_underflow():
+    X, y = load_wine(return_X_y=True)
+    hidden = np.arange(len(y)) % 2 > 0
+    scores = TRCFS().fit(1e3 * X, np.where(hidden, np.nan, y)).scores_
+    assert_allclose(scores, Fisher().fit(X[~hidden], y[~hidden]).scores_, rtol=1e-9)
 
 
 def test_unsupervised_inffs_matches_its_authors_code():
@@ -115,6 +155,9 @@ def test_random_is_seeded_and_uniform():
     ("selector", "y", "message"),
     [
         (Fisher(), [1, 1, 1], "only one class"),
+        (TRCFS(), np.zeros((3, 2)), "only one class"),
+        (TRCFS(), None, "requires y"),
+        (TRCFS(sigma=0), [0, 1, 1], "sigma"),
         (InfFS(supervised=True), None, "requires y"),
         (InfFS(alpha=2), None, "alpha must be a number from 0 to 1"),
         (InfFS(weights=0.5), None, "three numbers"),

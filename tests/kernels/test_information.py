@@ -56,9 +56,12 @@ def test_constant_columns_hold_no_information():
     assert_array_equal(Histograms(constant, constant).given_label(0), 0)
 
 
-def test_histograms_match_the_definitions():
-    codes = uneven_codes(2100, 21)
-    X, Y = codes[:, 4:], codes[:, :4]
+@pytest.mark.parametrize("sparse", [False, True])
+def test_histograms_match_the_definitions(sparse):
+    codes = uneven_codes(2100, 23) if sparse else uneven_codes(200, 23)
+    if sparse:  # the commonest value is not the lowest, and one other fills two blocks
+        codes[np.random.default_rng(0).random(codes.shape) < 0.85] = 3
+    X, Y = codes[:, 6:], codes[:, :6]
     histograms = Histograms(X, Y)
 
     def check(actual, term):
@@ -66,6 +69,7 @@ def test_histograms_match_the_definitions():
 
     check(histograms.information, mutual)
     check(histograms.given_feature(2), lambda f, y: conditional(f, y, X[:, 2]))
-    check(histograms.given_label(0), mutual)
+    check(histograms.given_label(0), lambda f, y: conditional(f, y, Y[:, 0]))
     check(histograms.given_label(2), lambda f, y: conditional(f, y, Y[:, 2]))
-    assert_allclose(histograms.with_feature(1), [mutual(f, X[:, 1]) for f in X.T], atol=1e-13)
+    assert_allclose(histograms.with_feature(3), [mutual(f, X[:, 3]) for f in X.T], atol=1e-13)
+    assert (histograms._by_row is not None) == sparse
