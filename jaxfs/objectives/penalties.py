@@ -1,16 +1,20 @@
 """Penalties and constraints. Each carries its own proximal operator."""
 
 import abc
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, Scalar
+from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.parts import Part
 
 Block = Float[Array, "d ..."]
+#: One step for the whole block, or one for each row, shaped to broadcast against it.
+Step = Any
 
 
 class Penalty(Part):
@@ -31,27 +35,52 @@ class Penalty(Part):
 
     #: Numeric options and their defaults; read them from `self.hyperparameters`.
     options: ClassVar[dict[str, Any]] = {}
+    #: The least and the greatest value of each option that has limits.
+    ranges: ClassVar[dict[str, tuple[float, float]]] = {}
     convex: ClassVar[bool] = True
     #: Whether `shrink` accepts a different step for each row.
     rowwise: ClassVar[bool] = True
+    #: Whether W = 0 is a local minimum whatever the data, so that a run must not start there.
+    traps_zero: ClassVar[bool] = False
 
     def __init__(
         self, *, block: str = "W", nonnegative: bool = False, relative: bool = False, **given: Any
     ) -> None:
         self.block, self.nonnegative, self.relative = block, nonnegative, relative
         self._declare(type(self).__name__, self.options, given)
+        self._check_options()
+        if relative and not self.convex:
+            raise ValueError(
+                f"{type(self).__name__} is not convex, so no weight is the smallest that makes "
+                f"{block} zero. Leave out relative=True."
+            )
+
+    def at(self, values: Mapping[str, Any]) -> Self:
+        changed = super().at(values)
+        changed._check_options()
+        return changed
+
+    def _check_options(self) -> None:
+        for name, (low, high) in self.ranges.items():
+            value = self.hyperparameters[name]
+            if not (eqx.is_array(value) or (isinstance(value, Real) and low <= value <= high)):
+                raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}.")
 
     @abc.abstractmethod
     def value(self, W: Block) -> Scalar:
         """g(W), without the weight. A constraint's value is 0."""
 
     @abc.abstractmethod
-    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+    def shrink(self, V: Block, step: Step) -> Block:
         """The W that minimises g(W) + ‖W − V‖²/(2·step), whatever its sign."""
 
-    def prox(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+    def prox(self, V: Block, step: Step) -> Block:
         """`shrink`, under W ≥ 0 if that is required. The step includes the weight."""
         return self.shrink(jnp.maximum(V, 0) if self.nonnegative else V, step)
+
+    def project(self, V: Block) -> Block:
+        """The nearest W that is allowed."""
+        return jnp.maximum(V, 0) if self.nonnegative else V
 
     def pull(self, gradient: Block) -> Float[Array, " d"]:
         """How hard a gradient draws each row away from zero."""
@@ -62,30 +91,48 @@ class Penalty(Part):
         return row_norms(gradient)
 
 
-class NonNegative(Penalty):
+class RowPenalty(Penalty):
+    """Σ φ(‖wᵢ‖), with φ(√t) concave in t, which is what reweighting needs."""
+
+    @abc.abstractmethod
+    def slope(self, norms: Float[Array, " d"]) -> Float[Array, " d"]:
+        """φ′, at positive norms."""
+
+
+class Constraint(Penalty):
+    """A set that the block must lie in. A subclass gives `shrink`, the projection onto it."""
+
+    def value(self, W: Block) -> Scalar:
+        return jnp.zeros((), W.dtype)
+
+    def project(self, V: Block) -> Block:
+        return self.prox(V, 1.0)
+
+
+class NonNegative(Constraint):
     """W ≥ 0 and nothing else."""
 
     def __init__(self, *, block: str = "W") -> None:
         super().__init__(block=block, nonnegative=True)
 
-    def value(self, W: Block) -> Scalar:
-        return jnp.zeros((), W.dtype)
-
-    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+    def shrink(self, V: Block, step: Step) -> Block:
         return V
 
 
-class L21(Penalty):
+class L21(RowPenalty):
     """‖W‖₂,₁, the sum of the row norms. It zeroes whole rows."""
 
     def value(self, W: Block) -> Scalar:
         return row_norms(W).sum()
 
-    def shrink(self, V: Block, step: Float[ArrayLike, "#d ..."]) -> Block:
+    def shrink(self, V: Block, step: Step) -> Block:
         return shrink_rows(V, step)
 
+    def slope(self, norms: Float[Array, " d"]) -> Float[Array, " d"]:
+        return jnp.ones_like(norms)
 
-def shrink_rows(V: Block, by: Float[ArrayLike, "#d ..."]) -> Block:
+
+def shrink_rows(V: Block, by: Step) -> Block:
     """Shorten each row, to no less than zero."""
     norms = by_row(row_norms(V), V)
     return V * (jnp.maximum(norms - by, 0) / jnp.where(norms > 0, norms, 1))

@@ -48,3 +48,14 @@ def label_graph(
     """tr(XW L WᵀXᵀ), with L over the columns of Y: similar labels get similar predictions."""
     graph = knn_graph(data.Y.T, n_neighbors, edge_weights, sigma)
     return Quadratic(data.gram, graph.laplacian)
+
+
+def feature_graph(
+    data: Data,
+    *,
+    n_neighbors: int = 5,
+    edge_weights: EdgeWeights = "heat",
+    sigma: float | Literal["auto"] = "auto",
+) -> Quadratic:
+    """tr(WᵀL W), with L over the columns of X: similar features get similar weights."""
+    return Quadratic(knn_graph(data.X.dense().T, n_neighbors, edge_weights, sigma).laplacian)

@@ -12,6 +12,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, Scalar
 
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
+from jaxfs.solvers.starting import admit
 
 _PATIENCE = 300  # steps with no gain in the objective or the residual, before a run has stalled
 
@@ -81,7 +82,7 @@ class Solution(eqx.Module):
 @jax.jit
 def begin(problem: Problem, solver: Solver, start: Blocks | None = None) -> Run:
     """A run that has taken no step. It may have converged already."""
-    point = problem.evaluate(solver.start(problem) if start is None else start)
+    point = problem.evaluate(admit(problem, solver.start(problem) if start is None else start))
     residual, zero = problem.residual(point), jnp.int32(0)
     status = _status(solver, problem.value(point), residual, zero, stalled=False)
     return Run(point, solver.init(problem, point), residual, zero, status, residual, zero)
