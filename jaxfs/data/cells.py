@@ -17,7 +17,8 @@ _TRUTHS = (
 )
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII)
 _DRESSED = re.compile(
-    r"[-+(]?[$€£¥]?\s?-?(\d{1,3}([.,'’\s]\d{3})+|\d+)([.,]\d+)?\s?[%$€£¥]?[-)]?|#[A-Z/0]+[!?]"
+    r"[-+(]?[$€£¥]?\s?-?(\d{1,3}([.,'’\s]\d{3})+|\d+)([.,]\d+)?\s?[%$€£¥]?[-)]?"
+    r"|-?\d+([.,]\d+)? [a-zµ°]{1,2}|#[A-Z/0]+[!?]"
 )
 _FORMULA = re.compile(r"'*\s*[-+=@].", re.DOTALL)
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -60,5 +61,5 @@ def unguard(cell: Any) -> Any:
 
 
 def is_dressed_number(word: str) -> bool:
-    """Whether a word is a number with a currency, a percent sign, or another file's separators."""
+    """Whether a word is a number with a unit, a currency or separators, or a formula's error."""
     return bool(_DRESSED.fullmatch(word))

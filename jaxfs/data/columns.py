@@ -29,8 +29,8 @@ def read_features(
     aside = [j for j in positions if j not in keep and is_identifier(table, j)]
     used = sorted(set(positions) - set(aside))
     if not used:
-        names = ", ".join(repr(table.names[j]) for j in aside[:5]) or "none"
-        raise ValueError(f"No column is left to be a feature. Set aside as identifiers: {names}.")
+        listed = ", ".join(repr(table.names[j]) for j in aside[:5]) or "none"
+        raise ValueError(f"No column is left to be a feature. Set aside as identifiers: {listed}.")
     categorical, unordered = np.zeros((2, len(used)), dtype=bool)
     recoded = {}
     for target, position in enumerate(used):

@@ -95,3 +95,11 @@ def test_numbers_are_read_as_written(folder, values, marks, gap):
     frame = pd.DataFrame(values, columns=["a", "b", "c"]).assign(y=0.5)
     frame.to_csv(folder / "numbers.csv", sep=marks[0], decimal=marks[1], na_rep=gap, index=False)
     assert_allclose(load(folder / "numbers.csv", labels="y").X, values, rtol=1e-12)
+
+
+@pytest.mark.parametrize(("offset", "byte"), [(145, 0x08), (176, 201)], ids=["complex", "type"])
+def test_tags_that_would_crash_scipy_are_refused(tmp_path, offset, byte):
+    savemat(tmp_path / "toy.mat", {"X": X, "Y": Y})
+    content = bytearray((tmp_path / "toy.mat").read_bytes())
+    content[offset] = byte
+    assert attempt(tmp_path, "toy.mat", content) is None

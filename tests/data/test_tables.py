@@ -31,9 +31,6 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "quoted decimal commas": "\n".join(",".join(f'"{c}"' for c in r) for r in ROWS).replace(
-        ".", ","
-    ),
     "byte-order mark and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "title": "Sales, 2024\n\n" + CLEAN,
     "padded title": "Sales,,,,\n,,,,\n" + CLEAN,
@@ -95,6 +92,7 @@ def test_one_column_of_classes(write, cells, classes):
         (CLEAN.replace("1000", '"1,000"'), "'size' has '1,000' in data row 4"),
         (CLEAN.replace("1000", "about 9"), "'size' has 'about 9' in data row 4"),
         (CLEAN.replace("5,", "5%,").replace("1000", "9%"), "'size' has '1.5%'"),
+        (CLEAN.replace("5,", "5 kg,").replace("1000", "9 kg"), "'size' has '1.5 kg'"),
         (SAVED["decimal commas"].replace("1000", "1.000"), "'size' has '1.000'"),
         (CLEAN.replace("1.5", "1,5"), "Line 2 has 6 cell.* 5 are expected"),
         (CLEAN.replace("2.25", "2,25"), "Line 4 has 6 cell"),
@@ -157,6 +155,18 @@ def test_identifiers_and_columns_that_only_look_like_them(tmp_path):
 def test_whether_the_first_row_is_a_header(write, text, names, rows):
     data = load(write("toy.csv", text))
     assert (data.feature_names, len(data.X)) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    "text", ['a,b\n"1,5","2,25"\n3,4', " 1.5  2.25\n 3    4 ", "a b\n1.5 2.25\n3 4"]
+)
+def test_quoted_decimal_commas_and_spaces_between_numbers(write, text):
+    assert load(write("toy.txt", text)).X.tolist() == [[1.5, 2.25], [3, 4]]
+
+
+def test_lists_of_label_numbers_are_not_fractions(write):
+    data = load(write("toy.csv", 'x,y\n1,"1,2"\n3,2\n4,"1,3"'), labels="y")
+    assert data.Y.tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 1]]
 
 
 def test_the_header_can_be_stated(write):

@@ -91,7 +91,8 @@ def read_mulan_labels(path: Path) -> list[str]:
 
 
 def _read_header(header: str, quotes: _Quotes) -> tuple[str, list[str], dict[int, _Codes]]:
-    relation, names, codes = "", [], {}
+    relation, codes = "", {}
+    names: list[str] = []
     shared: dict[str, _Codes] = {}  # attributes declared alike share their codes
     for line in filter(None, map(str.strip, header.split("\n"))):
         if line.lower().startswith("@relation"):
@@ -133,7 +134,7 @@ def _number(token: str) -> float:
 def _read_dense(lines: list[str], width: int, codes: dict[int, _Codes]) -> np.ndarray:
     if lines[0].count(",") + 1 != width:
         raise ValueError("The rows do not match the attributes.")
-    converters: dict[int, Callable[[str], float]] = {}
+    converters: dict[int | str, Callable[[str], float]] = {}
     if any("?" in line for line in lines):
         converters = dict.fromkeys(range(width), _number)
     converters |= {position: column.__getitem__ for position, column in codes.items()}
@@ -147,26 +148,33 @@ def _read_sparse(lines: list[str], width: int, codes: dict[int, _Codes]) -> sp.c
         for line in lines
     ]
     pointers = np.cumsum([0] + [row.count(",") + 1 if row else 0 for row in rows])
-    # The commas stay as tokens, so a cell with a part missing cannot shift the others unnoticed.
-    tokens = ",".join(filter(None, rows)).replace(",", " , ").split()
-    if tokens and (len(tokens) != 3 * pointers[-1] - 1 or set(tokens[2::3]) - {","}):
-        raise ValueError("A sparse cell is not an index and a value.")
-    numbers = {token: int(token) for token in set(tokens[0::3])}
-    columns = np.fromiter(map(numbers.__getitem__, tokens[0::3]), np.int64, pointers[-1])
-    if ((columns < 0) | (columns >= width)).any():
-        raise ValueError("A sparse index is out of range.")
+    pairs = np.empty(0, dtype=[("column", np.int64), ("token", object)])
+    if pointers[-1]:
+        cells = ",".join(filter(None, rows)).split(",")
+        pairs = np.loadtxt(cells, dtype=pairs.dtype, comments=None, ndmin=1)
+    columns = pairs["column"]
+    if len(pairs) != pointers[-1] or ((columns < 0) | (columns >= width)).any():
+        raise ValueError("A sparse cell is empty or out of range.")
+    data = _decode(pairs["token"], columns, width, codes)
+    matrix = sp.csr_array((data, columns, pointers), shape=(len(rows), width))
+    matrix.sum_duplicates()
+    if matrix.nnz != len(pairs):
+        raise ValueError("A sparse row gives one attribute twice.")
+    return matrix
+
+
+def _decode(
+    tokens: np.ndarray, columns: np.ndarray, width: int, codes: dict[int, _Codes]
+) -> np.ndarray:
+    """Each token's number or code, in one pass for all the attributes that are declared alike."""
     readers = [codes[j].__getitem__ if j in codes else _number for j in range(width)]
     kinds: dict[Any, int] = {}
     kind = np.array([kinds.setdefault(reader, len(kinds)) for reader in readers])[columns]
-    cells, data = np.array(tokens[1::3], dtype=object), np.empty(len(columns))
     groups = np.split(np.argsort(kind, kind="stable"), np.bincount(kind).cumsum())
+    data = np.empty(len(tokens))
     for reader, group in zip(kinds, groups, strict=False):
-        data[group] = np.fromiter(map(reader, cells[group]), float, len(group))
-    matrix = sp.csr_array((data, columns, pointers), shape=(len(rows), width))
-    matrix.sum_duplicates()
-    if matrix.nnz != len(data):
-        raise ValueError("A sparse row gives one attribute twice.")
-    return matrix
+        data[group] = np.fromiter(map(reader, tokens[group].tolist()), float, len(group))
+    return data
 
 
 def _as_sparse(line: str, width: int) -> str:

@@ -1,4 +1,4 @@
-"""CSV and TSV files, with commas, semicolons, tabs or bars between the cells."""
+"""CSV and TSV files, with commas, semicolons, tabs, bars or spaces between the cells."""
 
 import csv
 import io
@@ -12,11 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from jaxfs.data.cells import GAPS, guard, unguard
+from jaxfs.data.cells import GAPS, guard, number, unguard
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
 from jaxfs.data.formats.text import read_text
 
-_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_CHARACTERS = 50_000
 _WITH_COMMA = re.compile(r"[-+−]?\d+,\d+([eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+−]?\d*\.\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -28,6 +28,8 @@ def read_delimited(
     """The table and its decimal mark. With `verbatim`, every cell is the text that it was."""
     text = read_text(path)
     separator = _find_separator(text)
+    if separator == " ":
+        text = "\n".join(map(str.strip, text.split("\n")))
     sample = _sample(text, separator)
     top, has_header = find_header([cells for _, cells in sample], header)
     names = sample[top][1]
@@ -105,7 +107,13 @@ def _find_separator(text: str) -> str:
         is_lists = widths[:1] == [1] and rows < 0.8 * len(list(dropwhile((1).__eq__, widths)))
         if rows and not is_lists and (score := (rows, candidate in ";\t", width)) > best:
             best, separator = score, candidate
-    return separator
+    return " " if not best[0] and _is_spaced(text) else separator
+
+
+def _is_spaced(text: str) -> bool:
+    """Whether a file with no other separator is numbers between spaces, as `savetxt` writes."""
+    cells = text.rstrip().rpartition("\n")[2].split()
+    return len(cells) > 1 and 2 * sum(number(cell) is not None for cell in cells) > len(cells)
 
 
 def _find_decimal(rows: list[list[str]], separator: str) -> str:
@@ -115,6 +123,8 @@ def _find_decimal(rows: list[list[str]], separator: str) -> str:
     ]
     if not commas or len(commas) <= sum(bool(_WITH_POINT.fullmatch(c)) for r in rows for c in r):
         return "."
+    if separator == "," and len({column for column, _ in commas}) == 1:
+        return "."  # one quoted column may be a list of label numbers
     is_certain = any(not _THOUSANDS.fullmatch(cell) for _, cell in commas)
     return "," if separator == ";" or is_certain else "."
 

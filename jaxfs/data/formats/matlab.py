@@ -1,5 +1,7 @@
 """The variables of a MATLAB file, in the old format or in HDF5 (version 7.3)."""
 
+import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +11,21 @@ import scipy.sparse as sp
 
 from jaxfs.data.matrices import require_room
 
+_MATRIX, _COMPRESSED, _DATA_TYPES = 14, 15, {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_SPARSE, _PLAIN_CLASSES = 5, range(4, 16)  # text, sparse, and the ten kinds of number
+
 
 def read_matlab(path: Path) -> dict[str, Any]:
     """Each variable as MATLAB shapes it: an array, a sparse matrix, or an array of cells."""
-    if scipy.io.matlab.matfile_version(path)[0] == 2:
+    version = scipy.io.matlab.matfile_version(path)[0]
+    if version == 2:
         import h5py
 
         with h5py.File(path, "r") as file:
             return {name: _from_hdf5(file[name]) for name in file if not name.startswith("#")}
+    if version == 1:
+        content = memoryview(path.read_bytes())
+        _check_tags(content[128:], "<" if content[126:128] == b"IM" else ">")
     for name, shape, kind in scipy.io.whosmat(path):
         if kind not in ("sparse", "logical"):  # sparse logical matrices are listed as "logical"
             require_room(shape, f"The variable {name!r}")
@@ -24,10 +33,39 @@ def read_matlab(path: Path) -> dict[str, Any]:
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
+def _check_tags(content: memoryview, order: str) -> None:
+    """Refuse a matrix whose parts are missing or of no known type: SciPy would crash on it."""
+    for kind, body in _elements(content, order):
+        if kind != _MATRIX or not body:  # a compressed variable has its own checksum
+            continue
+        parts = list(_elements(body, order))
+        (flags,) = struct.unpack_from(f"{order}I", parts[0][1])
+        matlab_class, is_complex = flags & 0xFF, bool(flags & 0x800)
+        if matlab_class not in _PLAIN_CLASSES:
+            _check_tags(body, order)
+            continue
+        expected = (6 if matlab_class == _SPARSE else 4) + is_complex
+        if len(parts) != expected or any(kind not in _DATA_TYPES for kind, _ in parts):
+            raise ValueError("a variable's parts do not match its type")
+
+
+def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    """The type and the bytes of each tagged element of the old format."""
+    start = 0
+    while start + 8 <= len(content):
+        kind, size = struct.unpack_from(f"{order}II", content, start)
+        if kind >> 16:  # up to four bytes are packed into the tag itself
+            kind, size = kind & 0xFFFF, 0
+        yield kind, content[start + 8 : start + 8 + size]
+        start += 8 + size + (0 if kind == _COMPRESSED else -size % 8)
+
+
 def _from_hdf5(node: Any) -> Any:
     """HDF5 shows MATLAB's arrays transposed, and its sparse matrices as their three CSC parts."""
     if "MATLAB_sparse" in node.attrs:
-        parts = [_from_hdf5(node[key]) if key in node else [] for key in ("data", "ir", "jc")]
+        parts: list[Any] = [
+            _from_hdf5(node[key]) if key in node else [] for key in ("data", "ir", "jc")
+        ]
         shape = int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1
         return sp.csc_array(tuple(parts), shape=shape)
     if not hasattr(node, "shape") or node.attrs.get("MATLAB_empty"):  # a struct, or []

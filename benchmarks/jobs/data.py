@@ -1,0 +1,91 @@
+"""Reading files, beside the libraries that one would otherwise call."""
+
+import gzip
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks import Job, close
+
+
+def files(name: str) -> dict[str, Any]:
+    """A benchmark's data files and its number of features, which come first in each row."""
+    from jaxfs.data import load
+
+    data = load(name)
+    paths = [str(path) for path in data.files if path.suffix != ".xml"]
+    return {"name": name, "paths": paths, "d": data.X.shape[1]}
+
+
+def ours(name: str, paths: list[str], d: int) -> Callable[[], Any]:
+    from jaxfs.data import load
+
+    return lambda: load(name).X
+
+
+def liac_arff(name: str, paths: list[str], d: int, *, sparse: bool = False) -> Callable[[], Any]:
+    import arff
+    from scipy.sparse import coo_array
+
+    def read(path: str) -> np.ndarray:
+        with (gzip.open if path.endswith(".gz") else open)(path, "rt") as file:
+            parsed = arff.load(file, True, arff.COO if sparse else arff.DENSE)
+        if not sparse:
+            return np.array(parsed["data"], dtype=float)
+        values, rows, columns = parsed["data"]
+        return coo_array((values, (rows, columns)), dtype=float).tocsr()[:, :d].toarray()
+
+    return lambda: np.vstack([read(path)[:, :d] for path in paths])
+
+
+def scipy_arff(name: str, paths: list[str], d: int) -> Callable[[], Any]:
+    from scipy.io import arff
+
+    def read(path: str) -> np.ndarray:
+        with (gzip.open if path.endswith(".gz") else open)(path, "rt") as file:
+            rows, header = arff.loadarff(file)
+        return np.column_stack([rows[column] for column in header.names()[:d]])
+
+    return lambda: np.vstack([read(path) for path in paths])
+
+
+def loadmat(name: str, paths: list[str], d: int) -> Callable[[], Any]:
+    import scipy.io
+
+    def read() -> np.ndarray:
+        variables = scipy.io.loadmat(paths[0])
+        return np.vstack([variables["train_data"], variables["test_data"]])
+
+    return read
+
+
+def read_csv(name: str, paths: list[str], d: int) -> Callable[[], Any]:
+    import pandas as pd
+
+    return lambda: pd.read_csv(paths[0], sep="\t").iloc[:, -d - 1 : -1].to_numpy(float)
+
+
+DENSE_ARFF = {"liac-arff": liac_arff, "SciPy": scipy_arff}
+# The last two peers are the parsers that `load` calls, so those jobs measure what it adds to them.
+JOBS = [
+    Job(
+        name=f"Load {what}",
+        data=name,
+        interface="function",
+        inputs=partial(files, name),
+        ours=ours,
+        peers=peers,
+        agree=close(1e-12),
+        target=target,
+        quick=name == "letter",
+    )
+    for what, name, peers, target in [
+        ("dense ARFF", "letter", DENSE_ARFF, 2),
+        ("dense ARFF", "scene", DENSE_ARFF, 2),
+        ("sparse ARFF", "bibtex", {"liac-arff": partial(liac_arff, sparse=True)}, 2),
+        (".mat", "arts", {"SciPy": loadmat}, 2),
+        ("TSV", "musk2", {"pandas": read_csv}, 2),
+    ]
+]
