@@ -2,20 +2,20 @@
 
 from typing import Any
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxfs.objectives.features import DenseFeatures, Features, Gram, Scale
+from jaxfs.objectives.module import Module
 
 
-class Data(eqx.Module):
+class Data(Module):
     """The features and the target, as terms see them.
 
     Attributes:
-        X: The scaled features. `X @ W` and `X.T @ R` work on any kind of X; `X.dense()` is an array.
+        X: The scaled features. `X @ W` and `X.T @ R` always work; `X.dense()` is an array.
         Y: The target, one column for each label, or None.
         gram: XᵀX, formed unless X is wide or sparse. `gram.dense()` is an array.
         given: The features before scaling.

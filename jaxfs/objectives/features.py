@@ -10,7 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxfs.objectives.operators import Operator, Symmetric, apply, by_row, product
+from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
+from jaxfs.objectives.module import Module
+from jaxfs.objectives.operators import Operator, Symmetric, apply, by_row, product, row_norms
 
 Scale: TypeAlias = Literal["standard", "centre", "minmax"] | None
 SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
@@ -18,7 +20,7 @@ SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
 _LARGEST_GRAM = 8000  # features; the matrix then takes half a gigabyte
 
 
-class Features(eqx.Module):
+class Features(Module):
     """An n×d matrix: `X @ W`, `X.T @ R`, and `X.gram(M)` for XᵀMX."""
 
     shape: eqx.AbstractVar[tuple[int, ...]]
@@ -50,6 +52,14 @@ class Features(eqx.Module):
     def is_nonnegative(self) -> bool:
         """Whether no entry is negative. The values must be concrete."""
 
+    def neighbours(self, k: int) -> Neighbours:
+        """Each row's k nearest other rows, and their squared distances."""
+        return nearest_neighbours(self.dense(), k)
+
+    def row_norms(self) -> Float[Array, " n"]:
+        """Each row's length."""
+        return row_norms(self.dense())
+
     def gram(self, middle: Symmetric | None = None) -> "Gram":
         """XᵀMX, formed only where its products are then the cheaper."""
         return Gram(self, middle, None)
@@ -62,7 +72,7 @@ class Features(eqx.Module):
         return self.dense()
 
 
-class _Transposed(eqx.Module):
+class _Transposed(Module):
     X: Features
 
     def __matmul__(self, R: Float[Array, "n ..."] | Features) -> Float[Array, "d ..."]:
@@ -95,7 +105,16 @@ class Gram(Operator):
 
 @jax.jit
 def _form(X: Features, middle: Symmetric | None) -> Float[Array, "d d"]:
-    return X.T @ apply(middle, X.dense())
+    """XᵀMX. A large one is computed in blocks, on and below the diagonal only."""
+    rows = X.dense().T
+    if len(rows) < 384:
+        return product(rows, apply(middle, rows.T))
+    left = jnp.array_split(rows, 3)
+    right = left if middle is None else jnp.array_split((middle @ rows.T).T, 3)
+    lower = [[product(a, b.T) for b in right[: i + 1]] for i, a in enumerate(left)]
+    return jnp.block(
+        [row + [below[i].T for below in lower[i + 1 :]] for i, row in enumerate(lower)]
+    )
 
 
 class DenseFeatures(Features):
@@ -111,7 +130,7 @@ class DenseFeatures(Features):
         return product(self.array, W)
 
     def transposed_product(self, R: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
-        return product(R.T, self.array).T
+        return product(R.T, self.array).T  # so that X is never transposed
 
     def __abs__(self) -> "DenseFeatures":
         return DenseFeatures(abs(self.array))
@@ -126,15 +145,15 @@ class DenseFeatures(Features):
         return self if scale is None else DenseFeatures(_scale_columns(self.array, scale))
 
     def gram_diagonal(self, middle: Symmetric | None = None) -> Float[Array, " d"]:
-        return _column_sums(self.array * apply(middle, self.array))
+        return (self.array * apply(middle, self.array)).sum(axis=0)
 
     def gram(self, middle: Symmetric | None = None) -> Gram:
         n, d = self.shape
-        return Gram(self, middle, _form(self, middle) if d <= min(2 * n, _LARGEST_GRAM) else None)
-
-
-def _column_sums(X: Float[Array, "n d"]) -> Float[Array, " d"]:
-    return product(jnp.ones(len(X), X.dtype), X)  # several times faster than X.sum(0) on a CPU
+        return Gram(
+            self,
+            middle,
+            _form(self, middle) if d <= min(max(n, 256), 2 * n, _LARGEST_GRAM) else None,
+        )
 
 
 @partial(jax.jit, static_argnames="scale")
@@ -143,8 +162,8 @@ def _scale_columns(X: Float[Array, "n d"], scale: Scale) -> Float[Array, "n d"]:
         X = X - X.min(axis=0)
         return X / _or_one(X.max(axis=0))
     X = X - X[0]  # exact for a constant column, and it takes away any large offset
-    X = X - _column_sums(X) / len(X)
-    return X if scale == "centre" else X / jnp.sqrt(_or_one(_column_sums(X * X) / len(X)))
+    X = X - X.mean(axis=0)
+    return X if scale == "centre" else X / jnp.sqrt(_or_one((X * X).mean(axis=0)))
 
 
 def _or_one(divisor: Array) -> Array:
@@ -171,7 +190,7 @@ class SparseFeatures(Features):
         return jax.ops.segment_sum(by_row(self.values, factors) * factors, into, size)
 
     def _with(self, values: Array, shift: Array) -> "SparseFeatures":
-        return SparseFeatures(self.rows, self.columns, values, shift, self.shape)
+        return type(self)(self.rows, self.columns, values, shift, self.shape)
 
     def __abs__(self) -> "SparseFeatures":
         return self._with(abs(self.values), -abs(self.shift))
@@ -180,6 +199,10 @@ class SparseFeatures(Features):
         return (
             jnp.broadcast_to(-self.shift, self.shape).at[self.rows, self.columns].add(self.values)
         )
+
+    def row_norms(self) -> Float[Array, " n"]:
+        excess = self._sum(self.values - 2 * self.shift[self.columns], self.rows, self.shape[0])
+        return jnp.sqrt(jnp.maximum(excess + (self.shift**2).sum(), 0))
 
     def is_nonnegative(self) -> bool:
         return bool(np.asarray(self.values).min() >= 0 >= np.asarray(self.shift).max())

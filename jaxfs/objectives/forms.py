@@ -8,10 +8,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Scalar
 
+from jaxfs.objectives.module import Module
 from jaxfs.objectives.operators import Symmetric, apply, by_row, row_norms
 
 
-class Quadratic(eqx.Module):
+class Quadratic(Module):
     """tr(Wᵀ·left·W·right) − 2·tr(Wᵀ·linear) + constant.
 
     Its value and gradient together cost one product.
@@ -69,7 +70,7 @@ def _symmetric_form_jvp(primals: tuple[Any, Any], tangents: tuple[Any, Any]) -> 
     return (W * image).sum(), tangent
 
 
-class RowNorms(eqx.Module):
+class RowNorms(Module):
     """‖R‖₂,₁, the sum of the norms of the rows of R = residual(blocks, data).
 
     A norm r below `floor` counts as (r²/floor + floor)/2. That gives the term a gradient, and is

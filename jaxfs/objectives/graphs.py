@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Literal, TypeAlias
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from jaxfs.kernels.neighbours import nearest_neighbours
-from jaxfs.objectives.features import Features
-from jaxfs.objectives.operators import Diagonal, Operator, by_row, product, row_norms
+from jaxfs.objectives.features import DenseFeatures, Features
+from jaxfs.objectives.module import Module
+from jaxfs.objectives.operators import Diagonal, Operator, by_row, product
 
 EdgeWeights: TypeAlias = Literal["heat", "cosine", "binary"]
 EDGE_WEIGHTS: tuple[EdgeWeights, ...] = ("heat", "cosine", "binary")
@@ -65,7 +65,7 @@ class Adjacency(Operator):
         return half + half.T
 
 
-class Graph(eqx.Module):
+class Graph(Module):
     """A symmetric weighted graph without self-loops.
 
     Attributes:
@@ -107,13 +107,11 @@ def knn_graph(
         raise ValueError(f"Edge weights must be one of {EDGE_WEIGHTS}, not {weights!r}.")
     if symmetrise not in ("max", "mean"):
         raise ValueError(f"symmetrise must be 'max' or 'mean', not {symmetrise!r}.")
-    points = points.dense() if isinstance(points, Features) else jnp.asarray(points)
-    n = len(points)
-    if n == 1:
-        neighbours, squares = jnp.zeros((1, 0), int), jnp.zeros((1, 0), points.dtype)
-    else:
-        neighbours, squares = nearest_neighbours(points, min(p, n - 1))
-    norms = row_norms(points) if weights == "cosine" else None
+    points = points if isinstance(points, Features) else DenseFeatures(jnp.asarray(points))
+    n = points.shape[0]
+    no_edges = np.zeros((1, 0), int), np.zeros((1, 0), np.float32)
+    neighbours, squares = no_edges if n == 1 else points.neighbours(min(p, n - 1))
+    norms = points.row_norms() if weights == "cosine" else None
     width = None if isinstance(sigma, str) else 1.0 * sigma**2
     return _weigh(neighbours, squares, norms, width, weights, symmetrise)
 

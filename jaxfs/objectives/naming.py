@@ -1,15 +1,23 @@
 """Calling a user's function with the arguments that it names."""
 
 import difflib
+import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+_remembered_signature = functools.lru_cache(maxsize=512)(inspect.signature)
+
+
+def parameters(function: Callable[..., Any]) -> Collection[inspect.Parameter]:
+    """A function's parameters. Reading them is slow, so a plain function's are remembered."""
+    read = _remembered_signature if inspect.isfunction(function) else inspect.signature
+    return read(function).parameters.values()
+
 
 def arguments(function: Callable[..., Any]) -> dict[str, Any]:
     """A function's named parameters with their defaults, `inspect.Parameter.empty` for none."""
-    parameters = inspect.signature(function).parameters.values()
-    named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    named = (p for p in parameters(function) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
     return {p.name: p.default for p in named}
 
 

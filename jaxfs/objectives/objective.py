@@ -1,5 +1,6 @@
 """An objective: named terms and penalties over blocks of variables."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -12,6 +13,7 @@ from jaxtyping import Array
 
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.forms import Quadratic, RowNorms
+from jaxfs.objectives.module import Module
 from jaxfs.objectives.naming import arguments, call_by_name, hint
 from jaxfs.objectives.parts import Part, Term
 from jaxfs.objectives.penalties import Penalty
@@ -21,7 +23,7 @@ from jaxfs.objectives.sharing import Shared
 
 
 def zero_weights(data: Data) -> Blocks:
-    """The default start: one block, W = 0, with a row for each feature and a column for each label."""
+    """The default start: W = 0, with a row for each feature and a column for each label."""
     if data.Y is None:
         raise ValueError(
             "This objective requires y to be passed, but the target y is None. "
@@ -30,7 +32,7 @@ def zero_weights(data: Data) -> Blocks:
     return {"W": np.zeros((data.X.shape[1], data.Y.shape[1]), data.dtype)}  # type: ignore[dict-item]
 
 
-class Objective(eqx.Module):
+class Objective(Module):
     """A sum of named parts: `Objective(loss=squared, sparsity=L21(gamma=0.1))`.
 
     Args:
@@ -105,8 +107,10 @@ class Objective(eqx.Module):
         """A copy with some hyperparameters changed."""
         for name in hyperparameters.keys() - self.hyperparameters.keys():
             raise unknown_hyperparameter(name, self.hyperparameters)
-        parts = {name: part.at(hyperparameters) for name, part in self._of(Part).items()}
-        return self.replace(start=self.start.at(hyperparameters), **parts)
+        changed = copy.copy(self)
+        object.__setattr__(changed, "parts", tuple(part.at(hyperparameters) for part in self.parts))
+        object.__setattr__(changed, "start", self.start.at(hyperparameters))
+        return changed
 
     def replace(self, **parts: Any) -> Self:
         """A copy with parts added, swapped by name, or (given as None) removed."""

@@ -3,10 +3,11 @@
 import abc
 from typing import TypeAlias
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
+
+from jaxfs.objectives.module import Module
 
 
 def product(A: Array, B: Array) -> Array:
@@ -26,7 +27,7 @@ def row_norms(M: Float[Array, "n ..."], floor: float = 0.0) -> Float[Array, " n"
     return jnp.where(small, floor, jnp.sqrt(jnp.where(small, 1, squares)))
 
 
-class Operator(eqx.Module):
+class Operator(Module):
     """A symmetric matrix that need not be formed. It stands wherever an array would."""
 
     __array_ufunc__ = None  # so that a NumPy array on the left defers to `__rmatmul__`

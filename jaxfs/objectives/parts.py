@@ -7,12 +7,13 @@ from typing import Any, Self, TypeVar
 
 import equinox as eqx
 
-from jaxfs.objectives.naming import arguments, hint, name_of
+from jaxfs.objectives.module import Module
+from jaxfs.objectives.naming import arguments, hint, name_of, parameters
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Part(eqx.Module):
+class Part(Module):
     """A summand of an objective.
 
     Attributes:
@@ -101,9 +102,9 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
     """The parameters that are keyword-only or have a default, less those already bound."""
     bound = getattr(function, "keywords", ())
     return {
-        name: p.default
-        for name, p in inspect.signature(function).parameters.items()
-        if (p.kind is p.KEYWORD_ONLY or p.default is not p.empty) and name not in bound
+        p.name: p.default
+        for p in parameters(function)
+        if (p.kind is p.KEYWORD_ONLY or p.default is not p.empty) and p.name not in bound
     }
 
 

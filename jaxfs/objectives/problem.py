@@ -11,6 +11,7 @@ from jaxtyping import Array, ArrayLike, Float, Int, Scalar
 
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.forms import Quadratic, RowNorms
+from jaxfs.objectives.module import Module
 from jaxfs.objectives.naming import call_by_name, hint
 from jaxfs.objectives.operators import row_norms
 from jaxfs.objectives.penalties import Penalty
@@ -46,7 +47,7 @@ class Contents(NamedTuple):
     start: Blocks
 
 
-class Problem(eqx.Module):
+class Problem(Module):
     """What `Objective.prepare` returns and solvers take. `problem(W)` is the objective's value.
 
     Attributes:
@@ -224,7 +225,7 @@ class Problem(eqx.Module):
         return jnp.sqrt(gain / self.magnitude(point))
 
     def scores(self, point: Point) -> tuple[Float[Array, " d"], Float[Array, " d"]]:
-        """Each feature's score, and what orders equal scores: how near a zero row is to entering."""
+        """Each feature's score, and for a zero row how near it is to entering."""
         if self.scorer is not None:
             scores = self.call(self.scorer, point.blocks)
             return scores, jnp.zeros_like(scores)

@@ -3,6 +3,7 @@
 f(W) = ‖XW − Y‖² + α·tr(WᵀXᵀL_X XW) + β·tr(XW L_Y WᵀXᵀ) + γ·‖W‖₂,₁
 """
 
+import functools
 from typing import Any
 
 from jaxfs.objectives.objective import Objective
@@ -15,10 +16,14 @@ def rmlfs_objective(
     *, nonnegative: bool = False, relative: bool = True, **hyperparameters: Any
 ) -> Objective:
     """The objective, with parts `loss`, `rows`, `labels` and `sparsity`, at `RMLFS`'s defaults."""
-    objective = Objective(
-        loss=squared_loss,
+    return _defaults(nonnegative, relative).at(**hyperparameters)
+
+
+@functools.cache
+def _defaults(nonnegative: bool, relative: bool) -> Objective:
+    return Objective(
+        loss=Term(squared_loss, centre_labels=True),
         rows=Term(row_graph, alpha=0.1),
         labels=Term(label_graph, beta=0.1),
         sparsity=L21(gamma=0.1, nonnegative=nonnegative, relative=relative),
     )
-    return objective.at(**{"centre_labels": True, **hyperparameters})

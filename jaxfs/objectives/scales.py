@@ -4,8 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Scalar
 
-from jaxfs.objectives.forms import Quadratic
-from jaxfs.objectives.operators import by_row
+from jaxfs.objectives.forms import Quadratic, RowNorms
+from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.problem import Blocks, Problem, Scales
 
 
@@ -52,7 +52,13 @@ def _probe(problem: Problem, name: str, block: str) -> Float[Array, "d ..."]:
     near: Blocks = {key: value + 1e-2 * _scattered(value) for key, value in start.items()}
 
     def along(t: Scalar) -> Scalar:
-        return problem.term(name, near | {block: x + (1e-2 + t) * direction})
+        moved = near | {block: x + (1e-2 + t) * direction}
+        if isinstance(term := problem.terms[name], RowNorms):
+            # A norm is flat along its row and kinked at zero, so probe its reweighted square.
+            typical = row_norms(problem.call(term.residual, start), term.floor).mean()
+            typical = jnp.where(typical > 2 * term.floor, typical, 1)
+            return (problem.call(term.residual, moved) ** 2).sum() / (2 * typical)
+        return problem.term(name, moved)
 
     def slope(t: Scalar) -> Scalar:
         return jax.jvp(along, (t,), (jnp.ones_like(t),))[1]

@@ -6,10 +6,12 @@ import equinox as eqx
 import jax
 import numpy as np
 
+from jaxfs.objectives.module import Module
+
 Tree = TypeVar("Tree")
 
 
-class Shared(eqx.Module, Generic[Tree]):
+class Shared(Module, Generic[Tree]):
     """Two terms that hold XᵀX then hand XLA one argument, and it computes XᵀX·W once for both.
 
     Arrays and floats are traced. Any other leaf is static.

@@ -2,18 +2,16 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
-import jax
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.operators import as_features
 from jaxfs.inputs.parameters import check_choice, check_count, check_number
 from jaxfs.objectives.data import Data
-from jaxfs.objectives.features import SCALES, DenseFeatures, Features, Scale, SparseFeatures
+from jaxfs.objectives.features import SCALES, Scale
 from jaxfs.objectives.objective import Objective
 from jaxfs.objectives.problem import Problem
 from jaxfs.selectors.base import Selector, Setting
@@ -22,8 +20,6 @@ from jaxfs.solvers.base import Solver
 from jaxfs.solvers.choice import default_solver
 from jaxfs.solvers.driver import Solution, Status
 from jaxfs.solvers.scheduler import solve_all
-
-_DENSE_CELLS = 5e7  # a sparse matrix up to this size is quicker to solve dense
 
 
 class OptimisingSelector(Selector):
@@ -44,6 +40,9 @@ class OptimisingSelector(Selector):
     """
 
     target = "matrix"
+    #: Whether the method's paper maximises. The problem is then its negative, and the fitted
+    #: attributes carry the paper's sign.
+    maximises: ClassVar[bool] = False
     scale: Scale = "standard"
     random_state: int = 0
 
@@ -54,7 +53,7 @@ class OptimisingSelector(Selector):
         return default_solver(problem)
 
     def _data(self, task: Task) -> Data:
-        return Data(_features(task), task.Y, self.scale)
+        return Data(as_features(task.matrix), task.Y, self.scale)
 
     def _check_parameters(self) -> None:
         check_choice("scale", self.scale, SCALES)
@@ -93,14 +92,16 @@ class OptimisingSelector(Selector):
     def _ranking(self, problem: Problem, solution: Solution) -> Ranking:
         scores, W = np.asarray(solution.scores), solution.blocks.get("W")
         is_linear = W is not None and W.ndim == 2 and len(W) == len(scores)
+        sign = -1 if self.maximises else 1
+        parts = sign * solution.history.parts
         return Ranking(
             scores,
             order=np.lexsort((-solution.pull, -scores)),
             per_column={"coef_": np.asarray(W).T} if is_linear else {},
             attributes={
-                "objective_": float(solution.value),
-                "history_": solution.history.objective,
-                "part_history_": dict(zip(problem.names, solution.history.parts.T, strict=True)),
+                "objective_": sign * float(solution.value),
+                "history_": parts.sum(axis=-1),
+                "part_history_": dict(zip(problem.names, parts.T, strict=True)),
                 "residual_": float(solution.residual),
                 "n_iter_": int(solution.n_iter),
                 "status_": str(Status(int(solution.status))),
@@ -111,7 +112,7 @@ class OptimisingSelector(Selector):
         name, found = type(self).__name__, ranking.attributes
         if found["status_"] == "not_finite" or not np.isfinite(ranking.scores).all():
             raise ValueError(
-                f"{name}'s objective or scores were not finite after {found['n_iter_']} iterations. "
+                f"{name}'s objective or scores are not finite after {found['n_iter_']} iterations. "
                 "Scale the data, shorten a fixed step, or check the update with jaxfs.verify."
             )
         if found["status_"] == "max_iter" and self._expects_to_converge():
@@ -125,14 +126,3 @@ class OptimisingSelector(Selector):
     def _expects_to_converge(self) -> bool:
         """False for a method whose iteration count is part of its definition."""
         return True
-
-
-def _features(task: Task) -> Features:
-    n, d = task.matrix.shape
-    if sp.issparse(task.matrix) and n * d > _DENSE_CELLS:
-        cells = sp.coo_array(task.matrix)
-        return SparseFeatures(
-            *jax.device_put((cells.row, cells.col, cells.data, np.zeros(d))), (n, d)
-        )
-    require_memory(5 * 8 * n * d, f"Solving with {n:,} rows and {d:,} features")
-    return DenseFeatures(jax.device_put(task.X))

@@ -14,8 +14,8 @@ from jaxfs.objectives.rmlfs import rmlfs_objective
 from jaxfs.selectors.optimising import OptimisingSelector
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.multiplicative import Multiplicative
-from jaxfs.solvers.proximal import ProximalGradient
 from jaxfs.solvers.rmlfs import printed_update
+from jaxfs.solvers.working_set import proximal_solver
 
 _PAPER_WEIGHTS = [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
 
@@ -123,7 +123,7 @@ class RMLFS(OptimisingSelector):
         max_iter = int(self.max_iter)
         if self.solver == "proximal":
             tol = 1e-6 if self.tol is None else float(self.tol)
-            return ProximalGradient(tol=tol, max_iter=max_iter)
+            return proximal_solver(problem, tol=tol, max_iter=max_iter)
         stall = 1e-3 if self.tol is None else float(self.tol)
         if self.solver == "printed" or _is_nonnegative(problem.data):
             return printed_update(stall=stall, max_iter=max_iter)

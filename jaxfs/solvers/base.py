@@ -4,11 +4,13 @@ import abc
 from typing import Any, Self
 
 import equinox as eqx
+from jaxtyping import Scalar
 
+from jaxfs.objectives.module import Module
 from jaxfs.objectives.problem import Blocks, Point, Problem
 
 
-class Solver(eqx.Module):
+class Solver(Module):
     """An algorithm, as `init` and `step`. The driver owns the loop, the history and the status.
 
     Numbers are traced, so changing one never recompiles. Declare any other field static.
@@ -38,6 +40,20 @@ class Solver(eqx.Module):
     @abc.abstractmethod
     def step(self, problem: Problem, point: Point, memory: Any) -> tuple[Point, Any]:
         """The next point, from `problem.evaluate`, and the next memory."""
+
+    def bound(self, problem: Problem, point: Point) -> Scalar | None:
+        """A certified lower bound on the minimum, if the solver can give one."""
+        return None
+
+    @property
+    def descends(self) -> bool:
+        """Whether the algorithm claims that no step raises the objective."""
+        return True
+
+    @property
+    def branches(self) -> bool:
+        """Whether a step chooses between ways of working, all of which `vmap` would run."""
+        return False
 
     @property
     def forgets_start(self) -> bool:

@@ -4,12 +4,12 @@ import enum
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, Scalar
 
+from jaxfs.objectives.module import Module
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.starting import admit
@@ -53,7 +53,7 @@ class History(NamedTuple):
         return self.parts.sum(axis=-1)
 
 
-class Solution(eqx.Module):
+class Solution(Module):
     """Where a run ended.
 
     Attributes:

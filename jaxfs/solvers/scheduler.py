@@ -41,7 +41,9 @@ def solve_all(
     """
     solver = solver.prepare(problem)
     problem = replace(problem, scales=problem.scales._replace(units=_to_host(problem.scales.units)))
-    width = min(len(settings), _batch_width(problem))
+    width = (
+        1 if len(settings) == 1 or solver.branches else min(len(settings), _batch_width(problem))
+    )
     solved = _Solved(problem) if problem.convex and solver.forgets_start else None
     waiting = iter(enumerate(settings))
     lanes: list[_Lane] = []
@@ -55,10 +57,7 @@ def solve_all(
             yield lane.index, _solution(lane)
         if len(lanes) < width and (entry := next(waiting, None)) is not None:
             at = problem.at(**{name: float(value) for name, value in entry[1].items()})
-            if solved is None:
-                run = begin(at, solver)
-            else:
-                run = begin(at, solver, solved.nearest(at))
+            run = begin(at, solver, solved and solved.nearest(at))
             lanes.append(_Lane(entry[0], at, _to_host(run)))
         elif lanes:
             steps = _advance_lanes(lanes, solver, width, steps)
