@@ -9,6 +9,8 @@ from .data import load as load
 from .objectives.constraints import Orthogonal as Orthogonal
 from .objectives.constraints import TopRows as TopRows
 from .objectives.data import Data as Data
+from .objectives.eigenfs import Performance as Performance
+from .objectives.eigenfs import eigenfs_objective as eigenfs_objective
 from .objectives.forms import Quadratic as Quadratic
 from .objectives.forms import RowNorms as RowNorms
 from .objectives.graphs import knn_graph as knn_graph
@@ -43,6 +45,8 @@ from .selectors.umlfs import UMLFS as UMLFS
 from .solvers.base import Solver as Solver
 from .solvers.driver import Solution as Solution
 from .solvers.driver import Status as Status
+from .solvers.eigenfs import ExactSphere as ExactSphere
+from .solvers.eigenfs import ProjectedPower as ProjectedPower
 from .solvers.multiplicative import Multiplicative as Multiplicative
 from .solvers.proximal import ProximalGradient as ProximalGradient
 from .solvers.rules import Update as Update
