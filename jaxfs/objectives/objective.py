@@ -37,7 +37,8 @@ class Objective(Module):
 
     Args:
         start: `start(data, key, *, options)` returns the blocks by name, at their first values.
-            It may leave out `key`. The default is one block, W = 0, shaped (d, q).
+            It may leave out `key`, and may name `terms`, the prepared terms. The default is one
+            block, W = 0, shaped (d, q).
         scores: `scores(blocks..., data)` returns one score for each feature. The default is the
             row norms of W.
         **parts: Each a `Term`, a bare function (a term without a weight) or a `Penalty`.
@@ -135,7 +136,7 @@ class Objective(Module):
         numbers = {name: _number(value) for name, value in values.items() if name not in fixed}
 
         terms = {name: _prepare_term(name, term, data) for name, term in declared.items()}
-        start = self._first_blocks(data, seed)
+        start = self._first_blocks(data, terms, seed)
         self._check_blocks(start, terms | penalties, data)
         penalties = {name: penalty.at(numbers) for name, penalty in penalties.items()}
         problem = Problem(
@@ -153,8 +154,8 @@ class Objective(Module):
         _check_finite(finite)
         return replace(problem, scales=scales)
 
-    def _first_blocks(self, data: Data, seed: int) -> Blocks:
-        offered = {"data": data, **self.start.hyperparameters}
+    def _first_blocks(self, data: Data, terms: dict[str, Any], seed: int) -> Blocks:
+        offered = {"data": data, "terms": terms, **self.start.hyperparameters}
         if "key" in arguments(self.start.function):
             offered["key"] = jax.random.key(seed)
         start = call_by_name(self.start.function, offered)
