@@ -44,10 +44,11 @@ def umlfs_objective(
 
 def pseudo_label_loss(data: Data) -> RowNorms:
     """‖XW − F‖₂,₁."""
-    return RowNorms(_misfit)
+    return RowNorms(misfit)
 
 
-def _misfit(W: Float[Array, "d m"], F: Float[Array, "n m"], data: Data) -> Float[Array, "n m"]:
+def misfit(W: Float[Array, "d m"], F: Float[Array, "n m"], data: Data) -> Float[Array, "n m"]:
+    """XW − F."""
     return data.X @ W - F
 
 
@@ -72,6 +73,6 @@ def _all_ones(data: Data, *, n_pseudo_labels: int = 5) -> Blocks:
 
 @jax.jit
 def _equal_weights(X: Features, weight: Float[Array, ""]) -> Blocks:
-    """The paper starts from H = I and no F. Residuals of ½ give that H, so step one descends too."""
+    """The paper starts from H = I and no F. Residuals of ½ give that H, so step 1 descends."""
     W = jnp.full((X.shape[1], 1), weight)
     return {"W": W, "F": X @ W - 0.5}
