@@ -36,6 +36,7 @@ def smallest(distances: Float[Array, "n queries"], k: int, noise: ArrayLike = 0.
     if n < 2 * GROUP * k:
         return _insert_each(distances, k, noise)
     padded = jnp.pad(distances, ((0, -n % GROUP), (0, 0)), constant_values=jnp.inf)
+    # `where` is faster than `minimum`, which must also look for NaN.
     members = jnp.unstack(padded.reshape(-1, GROUP, width), axis=1)
     groups, _ = smallest(reduce(lambda a, b: jnp.where(a < b, a, b), members), k, noise)
     within = jnp.arange(GROUP, dtype=groups.dtype)[:, None]
@@ -74,7 +75,7 @@ def _insert_each(distances: Float[Array, "n queries"], k: int, noise: ArrayLike)
         above = _shift(values, -jnp.inf)
         moves = value * stretch + noise < above
         rows = jnp.where(passes, jnp.where(moves, _shift(rows, 0), row.astype(rows.dtype)), rows)
-        return rows, jnp.where(passes, jnp.maximum(value, above), values)
+        return rows, jnp.where(passes, jnp.where(value > above, value, above), values)
 
     empty = jnp.zeros((k, width), jnp.int32), jnp.full((k, width), jnp.inf, distances.dtype)
     return lax.fori_loop(0, n, insert, empty)

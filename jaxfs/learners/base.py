@@ -72,11 +72,13 @@ class Learner(BaseEstimator):
         return self._as_target(scores) if self.multilabel_ else self.classes_[scores.argmax(axis=1)]
 
     def _as_target(self, scores: Scores) -> np.ndarray:
+        """Distributions are the scores themselves. A classifier says which labels are on."""
         return scores
 
     def predict(self, X: Any) -> np.ndarray:
         """A label matrix, a class vector or a matrix of distributions, like the target."""
-        return self._decide(self._checked_scores(X))
+        predicted = self._decide(self._checked_scores(X))
+        return predicted.astype(int) if self.multilabel_ and predicted.dtype == bool else predicted
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -92,12 +94,6 @@ class LabelLearner(ClassifierMixin, Learner):
 
     def _read_target(self, y: Any) -> Bool[np.ndarray, "n q"]:
         return targets.as_labels(y, type(self).__name__) > 0
-
-    def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
-        raise NotImplementedError
-
-    def _as_target(self, scores: Scores) -> np.ndarray:
-        return self._is_on(scores).astype(int)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -44,5 +44,5 @@ class BRSVM(LabelLearner):
     def _scores(self, X: Matrix) -> Scores:
         return X @ self.coef_.T + self.intercept_
 
-    def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
+    def _as_target(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
         return scores > 0

@@ -4,7 +4,9 @@ Distances are Euclidean, and ties go to the lower training index. With too few t
 k neighbours, all are used.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,17 +38,22 @@ class NeighbourLearner(Learner):
     def _scores(self, X: Matrix) -> Scores:
         return self._vote(nested_neighbours(self.X_, X, [X.shape[1]], self.k_)[0])
 
-    def _predict_nested(
+    def _nested_predictors(
         self, train: np.ndarray, y: Any, test: np.ndarray, sizes: Sequence[int]
-    ) -> Iterator[tuple[np.ndarray, Scores]]:
-        """The prediction and scores from the first `size` columns, for each ascending size."""
+    ) -> list[Callable[[], tuple[np.ndarray, Scores]]]:
+        """Search once. Each call then predicts from the first `size` columns, for one size."""
         self._remember(*self._training_set(train, y))
         own = self._trains_on_neighbours
-        for found in nested_neighbours(train, test, sizes, self.k_, own=own):
+
+        def predict(found: Indices) -> tuple[np.ndarray, Scores]:
+            model = copy(self)
             if own:
-                self._learn(found[: len(train)])
-            scores = self._vote(found[-len(test) :])
-            yield self._decide(scores), scores
+                model._learn(found[: len(train)])
+            scores = model._vote(found[-len(test) :])
+            return model._decide(scores), scores
+
+        nested = nested_neighbours(train, test, sizes, self.k_, own=own)
+        return [partial(predict, found) for found in nested]
 
     def _remember(self, X: Matrix, Y: np.ndarray) -> None:
         self.X_, self.Y_ = X, Y
@@ -63,7 +70,7 @@ class NeighbourLearner(Learner):
         """The sum of the neighbours' targets. Labels are counted in the narrowest type."""
         dtype = np.result_type(self.Y_, np.min_scalar_type(self.k_))
         total = np.zeros((len(neighbours), self.Y_.shape[1]), dtype)
-        targets = self.Y_.astype(dtype, copy=False)
+        targets = self.Y_.astype(dtype, order="C", copy=False)
         for column in neighbours.T:
             total += targets.take(column, axis=0)
         return total
@@ -120,7 +127,7 @@ class MLkNN(_NeighbourClassifier):
         """Where each (label, count) lies in the flattened `posterior_`."""
         return self._total(neighbours) + (self.k_ + 1) * np.arange(self.Y_.shape[1])
 
-    def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
+    def _as_target(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
         return scores >= 0.5
 
 
@@ -133,7 +140,7 @@ class BRkNN(_NeighbourClassifier):
     def __init__(self, k: int = 3) -> None:
         self.k = k
 
-    def _is_on(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
+    def _as_target(self, scores: Scores) -> Bool[np.ndarray, "m q"]:
         return scores > 0.5
 
 

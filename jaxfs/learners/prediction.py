@@ -1,6 +1,7 @@
 """Predictions from any estimator, on any kind of target, for nested subsets of the columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from jaxfs.learners.neighbours import NeighbourLearner
 Prediction = tuple[np.ndarray, np.ndarray | None]
 
 
-def predict_nested(
+def nested_predictors(
     learner: BaseEstimator,
     kind: str,
     train: Float[np.ndarray, "n d"],
@@ -23,18 +24,29 @@ def predict_nested(
     test: Float[np.ndarray, "m d"],
     sizes: Sequence[int],
     sources: Int[np.ndarray, " d"],
-) -> Iterator[Prediction]:
-    """Fit on the first `size` columns and predict the test rows, for each ascending size.
+) -> Sequence[Callable[[], Prediction]]:
+    """For each ascending size, a call that fits on that many columns and predicts the test rows.
 
     A learner may depend on the order of its columns, as a tree does, so it gets them sorted by
     `sources`: then only the subset matters. Neighbour learners grow their distances instead.
     """
     if isinstance(learner, NeighbourLearner):
-        yield from clone(learner)._predict_nested(train, Y, test, sizes)
-        return
-    for size in sizes:
+        return clone(learner)._nested_predictors(train, Y, test, sizes)
+
+    def predict(size: int) -> Prediction:
         columns = np.argsort(sources[:size], kind="stable")
-        yield _predict(learner, kind, train[:, columns], Y, test[:, columns])
+        return _predict(learner, kind, train[:, columns], Y, test[:, columns])
+
+    return [partial(predict, size) for size in sizes]
+
+
+def suits_threads(learner: BaseEstimator) -> bool:
+    """Whether its predictors are known to use one core each, and no shared random state."""
+    if type(learner).__name__ == "SVC":
+        return not hasattr(learner, "predict_proba")
+    return (
+        isinstance(learner, NeighbourLearner) or type(learner).__name__ == "DecisionTreeClassifier"
+    )
 
 
 def _predict(

@@ -44,4 +44,6 @@ def _counts(truth: Any, prediction: Any) -> Int[np.ndarray, "3 q"]:
         sides = true[true == predicted], true, predicted
         return np.array([np.bincount(side, minlength=len(classes)) for side in sides])
     true, predicted = logical(truth, "The truth"), logical(prediction, "The prediction")
-    return np.stack([true & predicted, true, predicted]).sum(axis=1, dtype=np.int32).astype(int)
+    q = true.shape[1]
+    cells = map(np.flatnonzero, (true & predicted, true, predicted))
+    return np.array([np.bincount(each % q, minlength=q) for each in cells])

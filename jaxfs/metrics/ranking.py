@@ -44,7 +44,7 @@ def ranking_metrics(truth: Any, scores: Any) -> dict[str, float]:
     rows, labels = np.divmod(np.flatnonzero(truth), q)
     parts = np.array_split(np.arange(len(rows)), len(rows) * q // _CELLS + 1)
     higher, ahead, true_ahead, false_not_lower = np.hstack(
-        [_standing(truth, scores, rows[part], labels[part]) for part in parts]
+        [_standing(truth, scores, rows[part], labels[part]) for part in parts], dtype=int
     )
     n_true = np.bincount(rows, minlength=n)
     is_kept = (n_true > 0) & (n_true < q)
@@ -69,8 +69,12 @@ def _standing(
 ) -> Int[np.ndarray, "4 cells"]:
     """How many labels in each cell's row: score higher; rank ahead; do, and are true; are false
     and score no lower."""
-    own, others, is_true = scores[rows, labels], scores[rows].T.copy(), truth[rows].T.copy()
+    own, others, is_true = (
+        scores[rows, labels],
+        scores.take(rows, 0).T.copy(),
+        truth.take(rows, 0).T.copy(),
+    )
     higher, not_lower = others > own, others >= own
     ahead = higher | not_lower & (np.arange(len(others))[:, None] > labels)
     cases = np.stack([higher, ahead, ahead & is_true, not_lower & ~is_true])
-    return cases.sum(axis=1, dtype=np.int32)
+    return cases.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(len(others)))

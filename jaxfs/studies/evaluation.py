@@ -64,21 +64,17 @@ def evaluate(
         _refuse_leak(parts, cv)
         result = _evaluate_orders(selection, parts, sizes, learner, progress)
 
-    result = result.assign_coords(fold=np.arange(len(parts)))
-    if not per_fold:
-        result = _average_folds(result)
-    for name in METRICS[parts.kind]:
-        result[name].attrs["better"] = "higher" if HIGHER_IS_BETTER[name] else "lower"
-    return result.assign_attrs(
-        data=parts.data.name,
-        target=parts.kind,
-        learner=repr(learner),
-        scale=scale or "none",
-        split="standard" if cv is None and parts.data.n_train else "cross-validation",
-        n_folds=len(parts),
-        seed=seed,
-        n_imputed=count_missing(parts.data),
-    )
+    attrs = {
+        "data": parts.data.name,
+        "target": parts.kind,
+        "learner": repr(learner),
+        "scale": scale or "none",
+        "split": "standard" if cv is None and parts.data.n_train else "cross-validation",
+        "n_folds": len(parts),
+        "seed": seed,
+        "n_imputed": count_missing(parts.data),
+    }
+    return _finish(result, attrs, per_fold)
 
 
 def default_sizes(n_features: int, largest: int | None = None) -> list[int]:
@@ -148,7 +144,7 @@ def _evaluate_orders(
     points = orders.isel(rank=0, drop=True)
     dims, shape = ("fold", *points.dims, "n_features"), (1, *points.shape, len(sizes))
     variables = {name: (dims, values.reshape(shape)) for name, values in scores.items()}
-    return xr.Dataset(variables, points.coords).assign_coords(n_features=sizes)
+    return xr.Dataset(variables, {**points.coords, "n_features": sizes})
 
 
 def _read_orders(selection: Any, d: int) -> xr.DataArray:
@@ -190,8 +186,14 @@ def _refuse_leak(parts: Folds, cv: Any) -> None:
         )
 
 
-def _average_folds(result: xr.Dataset) -> xr.Dataset:
-    mean = result.mean("fold")
-    if "n_selected" in result.coords:
-        mean.coords["n_selected"] = result.n_selected.variable.mean("fold")
-    return mean
+def _finish(result: xr.Dataset, attrs: dict[str, Any], per_fold: bool) -> xr.Dataset:
+    """Label the folds or average over them, and say which way each metric is better."""
+    variables = {}
+    for name, variable in result.variables.items():
+        is_averaged = "fold" in variable.dims and not per_fold
+        variables[name] = variable.mean("fold") if is_averaged else variable
+    metrics = {name: variables.pop(name) for name in METRICS[attrs["target"]]}
+    for name, metric in metrics.items():
+        metric.attrs["better"] = "higher" if HIGHER_IS_BETTER[name] else "lower"
+    labels = {"fold": np.arange(attrs["n_folds"])} if per_fold else {}
+    return xr.Dataset(metrics, variables | labels, attrs)

@@ -19,7 +19,7 @@ def chooses_size(selector: Any) -> bool:
     scikit-learn's do, unless they rank every column by a score function.
     """
     if isinstance(selector, Selector):
-        return getattr(selector, "chooses_size", False) and selector.n_features_to_select is None
+        return selector.chooses_size and selector.n_features_to_select is None
     return not hasattr(selector, "score_func")
 
 

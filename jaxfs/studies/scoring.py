@@ -1,13 +1,14 @@
 """Scoring the leading features of ready orders on one fold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from jaxfs.learners.names import make_learner
-from jaxfs.learners.prediction import predict_nested
+from jaxfs.learners.prediction import nested_predictors, suits_threads
+from jaxfs.learners.threads import on_all_cores
 from jaxfs.metrics import METRICS, measure
 from jaxfs.studies.folds import Fold
 from jaxfs.studies.progress import track
@@ -54,5 +55,9 @@ def _score_order(
     widths = [int(ends[size - 1]) for size in sizes]
     Y = np.asarray(fold.train.Y)
     truth = np.asarray(fold.test.Y, dtype=bool if fold.kind == "labels" else None)
-    predictions = predict_nested(learner, fold.kind, train, Y, test, widths, features)
-    return [list(measure(fold.kind, truth, *each).values()) for each in predictions]
+    predictors = nested_predictors(learner, fold.kind, train, Y, test, widths, features)
+
+    def score(predict: Callable[[], Any]) -> list[float]:
+        return list(measure(fold.kind, truth, *predict()).values())
+
+    return on_all_cores(score, predictors) if suits_threads(learner) else [*map(score, predictors)]
