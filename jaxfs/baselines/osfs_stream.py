@@ -22,7 +22,7 @@ from jaxfs.baselines.independence import (
 from jaxfs.inputs.limits import require_memory
 from jaxfs.kernels.information import equal_width
 from jaxfs.selectors.screen import CorrelationScreen, unit_rows
-from jaxfs.selectors.stream import Stream
+from jaxfs.selectors.stream import Arrivals, Stream
 
 
 class OSFSStream(Stream):
@@ -46,12 +46,8 @@ class OSFSStream(Stream):
         """The columns kept so far, by their position in the stream, ascending."""
         return self._indices.copy()
 
-    def _take(
-        self,
-        indices: Int[np.ndarray, " m"],
-        columns: Float[np.ndarray, "m n"],
-        categorical: Bool[np.ndarray, " m"],
-    ) -> Float[np.ndarray, " m"]:
+    def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
+        indices, columns, categorical = arrivals
         if self._n_bins is None:
             columns = unit_rows(columns)
             relevance = np.abs(columns @ self._y)

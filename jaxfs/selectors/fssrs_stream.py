@@ -8,13 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, Integer
+from jaxtyping import Array, Float, Int, Integer
 
 from jaxfs.kernels.information import equal_width
 from jaxfs.objectives import fssrs
 from jaxfs.objectives.fssrs import Decision, Rules
 from jaxfs.selectors.screen import CorrelationScreen, unit_rows
-from jaxfs.selectors.stream import Stream
+from jaxfs.selectors.stream import Arrivals, Stream
 
 _RELEVANCE_TILE = 8
 _TILE = 64
@@ -87,12 +87,8 @@ class FSSRSStream(Stream):
         floor = min(self._rules.strong, self._rules.irrelevant)
         self._bar = floor * largest if self._relative else min(floor, largest)
 
-    def _take(
-        self,
-        indices: Int[np.ndarray, " m"],
-        columns: Float[np.ndarray, "m n"],
-        categorical: Bool[np.ndarray, " m"],
-    ) -> Float[np.ndarray, " m"]:
+    def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
+        indices, columns, categorical = arrivals
         relevance = self._relevance(columns)
         if relevance.max() > self.largest_relevance:
             self._rise_to(float(relevance.max()))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +15,14 @@ from jaxfs.selectors.task import Ranking
 
 _SCREENED_CELLS = 2**20  # at a time, so that the screen's second pass reads from the cache
 _TAKEN_CELLS = 2**18
+
+
+class Arrivals(NamedTuple):
+    """Finite columns that passed the screen, one a row, with their positions in the stream."""
+
+    indices: Int[np.ndarray, " m"]
+    columns: Float[np.ndarray, "m n"]
+    categorical: Bool[np.ndarray, " m"]
 
 
 class Stream(ABC):
@@ -81,7 +89,8 @@ class Stream(ABC):
 
         self._foresee(relevance.max(initial=0, where=is_known) - error)
         for positions, values in self._gather(columns, ~(relevance + error < self._bar)):
-            relevance[positions] = self._take(self.n_seen + positions, values, mask[positions])
+            arrivals = Arrivals(self.n_seen + positions, values, mask[positions])
+            relevance[positions] = self._take(arrivals)
         self.n_seen += m
         return relevance
 
@@ -89,13 +98,8 @@ class Stream(ABC):
         """Hear that a column at least this relevant is among those about to be taken."""
 
     @abstractmethod
-    def _take(
-        self,
-        indices: Int[np.ndarray, " m"],
-        columns: Float[np.ndarray, "m n"],
-        categorical: Bool[np.ndarray, " m"],
-    ) -> Float[np.ndarray, " m"]:
-        """Consider finite columns that passed the screen, and return their exact relevance."""
+    def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
+        """Consider the columns, and return their exact relevance."""
 
     def _gather(self, columns: Any, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         positions = np.flatnonzero(wanted)
