@@ -17,7 +17,7 @@ from jaxfs.solvers.multiplicative import Multiplicative
 from jaxfs.solvers.rmlfs import printed_update
 from jaxfs.solvers.working_set import proximal_solver
 
-_PAPER_WEIGHTS = [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
+PAPER_WEIGHTS = [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
 
 
 class RMLFS(OptimisingSelector):
@@ -93,8 +93,8 @@ class RMLFS(OptimisingSelector):
     def default_grid(self) -> dict[str, list[Any]]:
         """The paper's 343 points. A relative γ runs from 0.01 to 0.5 instead, in equal ratios."""
         relative = np.geomspace(0.01, 0.5, 7).round(3).tolist()
-        gamma = relative if self.relative_gamma else _PAPER_WEIGHTS
-        return {"alpha": list(_PAPER_WEIGHTS), "beta": list(_PAPER_WEIGHTS), "gamma": list(gamma)}
+        gamma = relative if self.relative_gamma else PAPER_WEIGHTS
+        return {"alpha": list(PAPER_WEIGHTS), "beta": list(PAPER_WEIGHTS), "gamma": list(gamma)}
 
     def _check_parameters(self) -> None:
         check_choice("solver", self.solver, ("proximal", "multiplicative", "printed"))
