@@ -51,9 +51,19 @@ class Solver(Module):
         return True
 
     @property
+    def retries(self) -> bool:
+        """Whether a step may be taken back, so that staying put is no sign of a stall."""
+        return False
+
+    @property
     def branches(self) -> bool:
         """Whether a step chooses between ways of working, all of which `vmap` would run."""
         return False
+
+    @property
+    def lanes(self) -> int | None:
+        """How many settings a CPU should advance together, if the problem's size would mislead."""
+        return None
 
     @property
     def forgets_start(self) -> bool:

@@ -42,7 +42,9 @@ def solve_all(
     solver = solver.prepare(problem)
     problem = replace(problem, scales=problem.scales._replace(units=_to_host(problem.scales.units)))
     width = (
-        1 if len(settings) == 1 or solver.branches else min(len(settings), _batch_width(problem))
+        1
+        if len(settings) == 1 or solver.branches
+        else min(len(settings), _batch_width(problem, solver))
     )
     solved = _Solved(problem) if problem.convex and solver.forgets_start else None
     waiting = iter(enumerate(settings))
@@ -132,15 +134,15 @@ def _cells(problem: Problem) -> int:
     return sum(block.size for block in problem.start.values())
 
 
-def _batch_width(problem: Problem) -> int:
+def _batch_width(problem: Problem, solver: Solver) -> int:
     """How many settings to advance together, within the memory budget."""
     (n, d), cells = problem.data.X.shape, _cells(problem)
     if not (problem.is_quadratic and problem.data.gram.formed is not None):
         cells += n * max(cells // d, 1)  # XW
     scratch = 0 if problem.is_quadratic else min(n, d) ** 2  # a solver's own linear system
     affordable = int(_BATCH_BYTES / (8 * (20 * cells + 4 * scratch)))
-    useful = min(_CPU_CELLS // (cells + scratch), 8) if jax.default_backend() == "cpu" else 1024
-    return max(1, min(affordable, useful))
+    useful = solver.lanes or min(_CPU_CELLS // (cells + scratch), 8)
+    return max(1, min(affordable, useful if jax.default_backend() == "cpu" else 1024))
 
 
 def _first_chunk(problem: Problem, width: int) -> int:
