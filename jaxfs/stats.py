@@ -36,7 +36,7 @@ def ranks(scores: ArrayLike, *, higher_is_better: bool) -> Float[np.ndarray, "N 
 def friedman(scores: ArrayLike, *, higher_is_better: bool = True) -> Significance:
     """χ² = 12N/(k(k+1))·[ΣR_j² − k(k+1)²/4] for mean ranks R, on k − 1 degrees of freedom.
 
-    Unlike SciPy's, it has no correction for ties. The direction matters only for NaN, which is last.
+    Unlike SciPy's, it has no correction for ties. The direction matters only in placing NaN last.
     """
     between, _, N, k = _rank_variation(scores, higher_is_better)
     statistic = 12 * between / (N * k * (k + 1))

@@ -42,7 +42,7 @@ def test_iman_davenport_at_the_extremes(k):
 
 
 @pytest.mark.parametrize(
-    ("test", "alpha", "table"),  # Demšar (2006), for k = 2 to 10, with his 2.724 corrected
+    ("test", "alpha", "table"),  # for k = 2 to 10; the widely copied 2.724 should be 2.734
     [
         (stats.nemenyi, 0.05, [1.960, 2.343, 2.569, 2.728, 2.850, 2.949, 3.031, 3.102, 3.164]),
         (stats.nemenyi, 0.1, [1.645, 2.052, 2.291, 2.459, 2.589, 2.693, 2.780, 2.855, 2.920]),

@@ -108,7 +108,7 @@ class Comparison:
         if (notes := _describe_failures(self.failures)) or N < 2 or k < 2:
             return notes
         return [
-            f"On {self.metrics[0]}, Iman–Davenport p = {stats.iman_davenport(means).p_value:.3g}. "
+            f"On {self.metrics[0]}, Friedman's p = {stats.friedman(means).p_value:.3g}. "
             f"Mean ranks {stats.nemenyi(k, N):.2f} apart differ (Nemenyi, α = 0.05)."
         ]
 

@@ -37,7 +37,7 @@ def is_library(module_name: str | None) -> bool:
         return False
     if package == "jaxfs" or package in sys.builtin_module_names:
         return True
-    found = getattr(sys.modules.get(module_name or "") or sys.modules.get(package), "__dict__", {})
+    found = getattr(sys.modules.get(package), "__dict__", {})
     places = [found["__file__"]] if found.get("__file__") else found.get("__path__", ())
     return any(str(place).startswith(_INSTALLED) for place in places)
 
@@ -54,7 +54,10 @@ class Fingerprints:
 
     def __call__(self, value: Any) -> str:
         self._seen = {}  # inside a cycle a digest is partial, so it serves this value alone
-        return self._digest((library_versions(), _own_source(), value)).hex()[:32]
+        try:
+            return self._digest((library_versions(), _own_source(), value)).hex()[:32]
+        except Exception:  # objects refuse to be read in many ways
+            return uuid.uuid4().hex
 
     def _digest(self, value: Any) -> bytes:
         if type(value) in _ATOMS:
@@ -63,13 +66,13 @@ class Fingerprints:
         is_plain_array = is_numeric and not np.ma.isMaskedArray(value)
         known = self._arrays if is_plain_array else self._seen
         if id(value) not in known:
-            known[id(value)] = value, b"cycle %d" % len(known)
             if is_plain_array:
                 state = hashlib.sha256(f"{value.dtype}{value.shape}".encode())
                 state.update(np.ravel(value).view(np.uint8))
             elif type(value) in (set, frozenset):
                 state = hashlib.sha256(b"set" + b"".join(sorted(map(self._digest, value))))
             else:
+                known[id(value)] = value, b"cycle %d" % len(known)
                 state = hashlib.sha256(b"".join(map(self._digest, _parts(value))))
             known[id(value)] = value, state.digest()
         return known[id(value)][1]
@@ -149,7 +152,7 @@ def _last_two(steps: list[dis.Instruction]) -> list[dis.Instruction]:
 
 
 def _class_parts(cls: type) -> tuple[Any, ...]:
-    """Its bases, methods and constants, without what Python and scikit-learn add for bookkeeping."""
+    """Its bases, methods and constants, without Python's own bookkeeping."""
     members = {
         name: member
         for name, member in sorted(vars(cls).items())
@@ -177,11 +180,8 @@ def _object_parts(value: Any) -> tuple[Any, ...]:
     if kind in _METHODS or "__wrapped__" in state:  # as made by jax.jit or functools.cache
         public = {name: each for name, each in state.items() if not name.startswith("_")}
         return kind.__name__, value.__wrapped__, public
-    try:
-        reduce = copyreg.dispatch_table.get(kind)
-        recipe: Any = reduce(value) if reduce else value.__reduce_ex__(4)
-    except Exception:
-        return (uuid.uuid4().hex,)
+    reduce = copyreg.dispatch_table.get(kind)
+    recipe: Any = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(recipe, str):
         return kind, recipe
     make, arguments, saved, items, pairs = (*recipe, None, None, None)[:5]

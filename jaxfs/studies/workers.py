@@ -10,6 +10,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
+from pickle import PicklingError
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import cloudpickle
@@ -155,13 +157,13 @@ def _dispatch(
     users = [
         module
         for name, module in sys.modules.copy().items()
-        if not is_library(name) and getattr(module, "__name__", None) == name
+        if not is_library(name) and type(module) is ModuleType and module.__name__ == name
     ]
     for key in list(waiting):
         cell = waiting.pop(key)
         try:
             parcel = _pack(cell, users)
-        except Exception:
+        except (PicklingError, TypeError):
             unsent[key] = cell
             continue
         in_flight[key] = cell

@@ -108,12 +108,14 @@ def test_only_changed_data_or_settings_run_again(tmp_path):
     assert cells_after(learner=GaussianNB(var_smoothing=0.1)) == 14
 
 
-def test_an_objective_from_a_notebook_runs_in_workers_and_resumes(tmp_path):
+def test_an_objective_from_a_notebook_runs_in_workers_and_resumes(tmp_path, monkeypatch):
     def run(**options):
         exec(NOTEBOOK, scope := {"__name__": "__main__"})
         return jaxfs.compare([scope["mine"]], IRIS, **QUICK, **options).scores
 
-    remote = run(n_jobs=2, directory=tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("jaxfs.studies.workers.run_here", lambda cells: map(pytest.fail, cells))
+        remote = run(n_jobs=2, directory=tmp_path)
     xr.testing.assert_equal(remote, run(n_jobs=1))
     xr.testing.assert_equal(remote, run(directory=tmp_path))
     assert len(list(tmp_path.iterdir())) == 2

@@ -36,7 +36,8 @@ def needs(path):
     return square(int(Path(path).read_text()))
 
 
-def die():
+def die(caller):
+    assert os.getpid() != caller
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -123,10 +124,14 @@ def test_a_long_study_moves_to_workers_that_share_the_cores(monkeypatch):
 def test_workers_keep_float64_and_outlive_a_cell_that_kills_one():
     with jax.enable_x64(True):
         tenth = jnp.array(0.1)
-    cells = {"dies": die, "third": partial(third, tenth), "square": partial(square, x=3)}
+    cells = {
+        "dies": partial(die, os.getpid()),
+        "third": partial(third, tenth),
+        "square": partial(square, x=3),
+    }
     study = run_study(cells, n_jobs=2)
     assert values(study) == {"third": pytest.approx(0.1 / 3, rel=1e-15), "square": 9}
-    assert list(study.failures) == ["dies"]
+    assert "worker died" in study.failures["dies"]
 
 
 def test_a_worker_with_other_versions_is_refused():
