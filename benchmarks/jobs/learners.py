@@ -204,5 +204,5 @@ JOBS = [
     one_fit("SAIIS", "sjaffe", "NumPy", newton_scaling, close(1e-6)),
     one_fit("SAIIS", "yeast_alpha", "NumPy", newton_scaling, close(1e-4)),
     one_fit("SABFGS", "yeast_alpha", "SciPy", scipy_lbfgs, close(1e-4)),
-    one_fit("SABFGS", "sbu_3dfe", "SciPy", scipy_lbfgs, mean_gap(1e-3)),
+    one_fit("SABFGS", "sbu_3dfe", "SciPy", scipy_lbfgs, mean_gap(1e-3), columns=30),
 ]

@@ -32,6 +32,9 @@ class _MaximumEntropy(DistributionLearner):
 class SABFGS(_MaximumEntropy):
     """SA-BFGS (Geng, 2016): the maximum-entropy model, fitted by L-BFGS.
 
+    With five rows or more for each feature, X is whitened first, which reaches the minimum in far
+    fewer iterations. With fewer rows the minimum overfits, and `max_iter` affects the result.
+
     Args:
         max_iter: The most iterations.
         tol: It stops when no entry of the gradient is larger.
@@ -47,6 +50,10 @@ class SABFGS(_MaximumEntropy):
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
         D, q = Y.T.copy(), Y.shape[1]
+        whiten = None
+        if isinstance(X, np.ndarray) and len(X) >= 5 * X.shape[1]:
+            whiten = _whitening(X)
+            X = X @ whiten
 
         def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
             loss, P = _cross_entropy(flat.reshape(q, -1) @ X.T, D)
@@ -56,6 +63,8 @@ class SABFGS(_MaximumEntropy):
         start = np.zeros(q * X.shape[1])
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         self.coef_, self.n_iter_ = result.x.reshape(q, -1), max(result.nit, 1)
+        if whiten is not None:
+            self.coef_ = self.coef_ @ whiten.T
 
 
 class SAIIS(_MaximumEntropy):
@@ -88,6 +97,12 @@ class SAIIS(_MaximumEntropy):
                 break
             self.coef_ += step(P)
             self.n_iter_, before = self.n_iter_ + 1, loss
+
+
+def _whitening(X: Float[np.ndarray, "n d"]) -> Float[np.ndarray, "d d"]:
+    """A matrix T for which XT has orthonormal columns, and zero ones where X lacks rank."""
+    _, values, vectors = np.linalg.svd(np.linalg.qr(X, mode="r"))
+    return vectors.T / np.where(values > 1e-12 * values[0], values, np.inf)
 
 
 def _cross_entropy(

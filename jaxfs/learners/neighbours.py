@@ -5,7 +5,6 @@ k neighbours, all are used.
 """
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import partial
 from typing import Any, ClassVar
 
@@ -41,16 +40,15 @@ class NeighbourLearner(Learner):
     def _nested_predictors(
         self, train: np.ndarray, y: Any, test: np.ndarray, sizes: Sequence[int]
     ) -> list[Callable[[], tuple[np.ndarray, Scores]]]:
-        """Search once. Each call then predicts from the first `size` columns, for one size."""
+        """Search once. Each call then refits this model to one size, and predicts."""
         self._remember(*self._training_set(train, y))
         own = self._trains_on_neighbours
 
         def predict(found: Indices) -> tuple[np.ndarray, Scores]:
-            model = copy(self)
             if own:
-                model._learn(found[: len(train)])
-            scores = model._vote(found[-len(test) :])
-            return model._decide(scores), scores
+                self._learn(found[: len(train)])
+            scores = self._vote(found[-len(test) :])
+            return self._decide(scores), scores
 
         nested = nested_neighbours(train, test, sizes, self.k_, own=own)
         return [partial(predict, found) for found in nested]

@@ -41,12 +41,9 @@ def nested_predictors(
 
 
 def suits_threads(learner: BaseEstimator) -> bool:
-    """Whether its predictors are known to use one core each, and no shared random state."""
-    if type(learner).__name__ == "SVC":
-        return not hasattr(learner, "predict_proba")
-    return (
-        isinstance(learner, NeighbourLearner) or type(learner).__name__ == "DecisionTreeClassifier"
-    )
+    """Whether its predictors are known to run in compiled code, with no shared random state."""
+    is_known = type(learner).__name__ in ("DecisionTreeClassifier", "SVC")
+    return is_known and getattr(learner, "probability", False) is not True
 
 
 def _predict(

@@ -12,7 +12,7 @@ from jaxfs.inputs.features import dense
 
 def count_missing(data: Dataset) -> int:
     """How many cells of X are missing."""
-    return int(np.isnan(data.X.data if sp.issparse(data.X) else data.X).sum())
+    return int(np.count_nonzero(np.isnan(data.X.data if sp.issparse(data.X) else data.X)))
 
 
 def impute(data: Dataset, train: Dataset | None = None) -> Dataset:

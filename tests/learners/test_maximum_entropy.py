@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from scipy.optimize import brentq
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
@@ -40,6 +41,12 @@ def test_both_reach_weighted_logistic_regression(model):
     regression.fit(X.repeat(3, axis=0), np.tile(range(3), 40), sample_weight=D.ravel())
     np.testing.assert_allclose(model.fit(X, D).predict(X), regression.predict_proba(X), atol=1e-5)
     assert model.n_iter_ < model.max_iter
+
+
+def test_sabfgs_is_the_same_without_whitening_and_with_a_repeated_column():
+    expected = SABFGS().fit(X, D).predict(X)
+    for other in (sp.csr_array(X), X[:, [0, 1, 2, 3, 3]]):
+        np.testing.assert_allclose(SABFGS().fit(other, D).predict(other), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("model", [SABFGS(), SAIIS()])
