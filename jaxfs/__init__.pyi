@@ -42,13 +42,16 @@ from .selectors.fssrs import FSSRS as FSSRS
 from .selectors.orthogonal_umlfs import OrthogonalUMLFS as OrthogonalUMLFS
 from .selectors.rmlfs import RMLFS as RMLFS
 from .selectors.umlfs import UMLFS as UMLFS
+from .solvers.alternating import Alternating as Alternating
 from .solvers.base import Solver as Solver
 from .solvers.driver import Solution as Solution
 from .solvers.driver import Status as Status
 from .solvers.eigenfs import ExactSphere as ExactSphere
 from .solvers.eigenfs import ProjectedPower as ProjectedPower
 from .solvers.multiplicative import Multiplicative as Multiplicative
+from .solvers.optimiser import Optax as Optax
 from .solvers.proximal import ProximalGradient as ProximalGradient
+from .solvers.reweighted import Reweighted as Reweighted
 from .solvers.rules import Update as Update
 from .solvers.solve import solve as solve
 from .studies.comparison import compare as compare

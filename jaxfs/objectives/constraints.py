@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxfs.objectives.operators import by_row, product, row_norms
-from jaxfs.objectives.penalties import Block, Constraint, Step
+from jaxfs.objectives.penalties import Block, Constraint, Reweightable, Step
 
 
-class TopRows(Constraint):
+class TopRows(Constraint, Reweightable):
     """Only k rows of W are not zero. k is traced, so a sweep batches it."""
 
     options: ClassVar[dict[str, Any]] = {"k": None}
@@ -27,6 +27,9 @@ class TopRows(Constraint):
         order = jnp.argsort(cost, descending=True, stable=True)
         is_first = jnp.arange(1, len(V) + 1) <= self.hyperparameters["k"]
         return jnp.where(by_row(jnp.zeros_like(is_first).at[order].set(is_first), V), V, 0)
+
+    def stiffness(self, sizes: Block) -> float:
+        return 0.0
 
 
 class Orthogonal(Constraint):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import equinox as eqx
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Scalar
+from jaxtyping import Array, ArrayLike, Float, Scalar
 
 from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.parts import Part
@@ -91,12 +91,22 @@ class Penalty(Part):
         return row_norms(gradient)
 
 
-class RowPenalty(Penalty):
-    """Σ φ(‖wᵢ‖), with φ(√t) concave in t, which is what reweighting needs."""
+class Reweightable(Penalty):
+    """A penalty that weighted squares can bound, as `Reweighted` needs."""
+
+    #: Whether it zeroes single entries, and not only whole rows.
+    entrywise: ClassVar[bool] = False
+
+    def sizes(self, W: Block) -> Block:
+        """The magnitude of each thing that can be zero: each entry, or else each row."""
+        return abs(W) if self.entrywise or self.nonnegative else by_row(row_norms(W), W)
 
     @abc.abstractmethod
-    def slope(self, norms: Float[Array, " d"]) -> Float[Array, " d"]:
-        """φ′, at positive norms."""
+    def stiffness(self, sizes: Block) -> Float[ArrayLike, "#d ..."]:
+        """The c for which Σ c·W²/2, plus a constant, bounds g and touches it at these sizes.
+
+        It is not read where a size is 0.
+        """
 
 
 class Constraint(Penalty):
@@ -109,7 +119,7 @@ class Constraint(Penalty):
         return self.prox(V, 1.0)
 
 
-class NonNegative(Constraint):
+class NonNegative(Constraint, Reweightable):
     """W ≥ 0 and nothing else."""
 
     def __init__(self, *, block: str = "W") -> None:
@@ -118,8 +128,11 @@ class NonNegative(Constraint):
     def shrink(self, V: Block, step: Step) -> Block:
         return V
 
+    def stiffness(self, sizes: Block) -> float:
+        return 0.0
 
-class L21(RowPenalty):
+
+class L21(Reweightable):
     """‖W‖₂,₁, the sum of the row norms. It zeroes whole rows."""
 
     def value(self, W: Block) -> Scalar:
@@ -128,8 +141,8 @@ class L21(RowPenalty):
     def shrink(self, V: Block, step: Step) -> Block:
         return shrink_rows(V, step)
 
-    def slope(self, norms: Float[Array, " d"]) -> Float[Array, " d"]:
-        return jnp.ones_like(norms)
+    def stiffness(self, sizes: Block) -> Block:
+        return 1 / by_row(row_norms(sizes), sizes)
 
 
 def shrink_rows(V: Block, by: Step) -> Block:

@@ -202,11 +202,14 @@ class Problem(Module):
                 moved[block] = penalty.prox(blocks[block], step)
         return moved
 
+    def project(self, blocks: Blocks) -> Blocks:
+        """The nearest blocks that the constraints allow."""
+        return blocks | {p.block: p.project(blocks[p.block]) for p in self.penalties.values()}
+
     def descend(self, blocks: Blocks, gradient: Blocks, steps: Blocks) -> Blocks:
-        """One proximal-gradient step."""
-        return self.prox(
-            {name: x - steps[name] * gradient[name] for name, x in blocks.items()}, steps
-        )
+        """One proximal-gradient step, in those blocks that have a step."""
+        moved = {name: blocks[name] - step * gradient[name] for name, step in steps.items()}
+        return blocks | self.prox(moved, steps)
 
     def residual(self, point: Point) -> Scalar:
         """How far the point is from stationary: 0 exactly where the first-order conditions hold.

@@ -1,14 +1,16 @@
 """Proximal gradient, plain and accelerated."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Scalar
+from jaxtyping import Scalar
 
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
+from jaxfs.solvers.blocks import choose, inner, minus
 
 _RELAX = 0.95  # each accepted step lowers the curvature estimate by this factor
 
@@ -38,11 +40,21 @@ class ProximalGradient(Solver):
     def forgets_start(self) -> bool:
         return True
 
+    @property
+    def retries(self) -> bool:
+        return True
+
     def init(self, problem: Problem, point: Point) -> _Memory:
         one = jnp.ones((), point.parts.dtype)
         return _Memory(point, one, one)
 
     def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
+        return self.move(problem, point, memory, point.blocks)
+
+    def move(
+        self, problem: Problem, point: Point, memory: _Memory, moving: Collection[str]
+    ) -> tuple[Point, _Memory]:
+        """One step in some of the blocks."""
         previous, theta, curvature = memory
         following = (1 + jnp.sqrt(1 + 4 * theta**2)) / 2 if self.accelerated else theta
         base = (
@@ -51,28 +63,28 @@ class ProximalGradient(Solver):
             else point
         )
         if self.step_size is not None:
-            steps: dict[str, Any] = dict.fromkeys(base.blocks, self.step_size)
+            steps: dict[str, Any] = dict.fromkeys(moving, self.step_size)
             new = problem.evaluate(problem.descend(base.blocks, base.gradient, steps))
             return new, _Memory(point, following, curvature)
 
         metric = problem.metric()
-        steps = {name: 1 / (curvature * rows) for name, rows in metric.items()}
+        steps = {name: 1 / (curvature * metric[name]) for name in moving}
         new = problem.evaluate(problem.descend(base.blocks, base.gradient, steps))
-        move = _minus(new.blocks, base.blocks)
+        move = minus(new.blocks, base.blocks)
         scaled = jax.tree.map(jnp.multiply, metric, move)
-        bend, length = _bend(problem, base, new, move), _inner(scaled, move)
+        bend, length = _bend(problem, base, new, move), inner(scaled, move)
 
         short_enough = bend <= curvature * length  # False for NaN too
         rose = ~(problem.value(new) <= problem.value(point) + problem.rounding(point))
         accept = short_enough & ~(rose & (theta > 1))
-        overshot = _inner(scaled, _minus(new.blocks, point.blocks)) < 0
+        overshot = inner(scaled, minus(new.blocks, point.blocks)) < 0
         restart = jnp.where(short_enough, rose | overshot, ~jnp.isfinite(bend))
         theta = jnp.where(restart, 1, jnp.where(accept, following, theta))
         raised = jnp.clip(
             jnp.nan_to_num(1.2 * bend / length, nan=jnp.inf), 1.5 * curvature, 10 * curvature
         )
         curvature = jnp.where(short_enough, jnp.maximum(_RELAX * curvature, 1e-12), raised)
-        point, previous = _choose(accept, (new, point), (point, previous))
+        point, previous = choose(accept, (new, point), (point, previous))
         return point, _Memory(previous, theta, curvature)
 
 
@@ -84,22 +96,10 @@ def _extrapolate(problem: Problem, point: Point, previous: Point, momentum: Scal
 
 def _bend(problem: Problem, base: Point, new: Point, move: Blocks) -> Scalar:
     """Twice the height of the smooth part at `new` above its tangent at `base`."""
-    from_gradients = _inner(_minus(new.gradient, base.gradient), move)
+    from_gradients = inner(minus(new.gradient, base.gradient), move)
     if problem.is_quadratic:
         return from_gradients
     rise = problem.weigh(new.parts - base.parts)[: len(problem.terms)].sum()
-    from_values = 2 * (rise - _inner(base.gradient, move))
+    from_values = 2 * (rise - inner(base.gradient, move))
     # Near the solution the values differ by rounding alone, while the gradients still tell.
     return jnp.where(abs(from_values) < 100 * problem.rounding(base), from_gradients, from_values)
-
-
-def _minus(a: Blocks, b: Blocks) -> Blocks:
-    return jax.tree.map(jnp.subtract, a, b)
-
-
-def _inner(a: Blocks, b: Blocks) -> Array:
-    return jnp.asarray(sum((a[name] * b[name]).sum() for name in a))
-
-
-def _choose(condition: Bool[Array, ""], if_true: Any, if_false: Any) -> Any:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

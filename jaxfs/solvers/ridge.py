@@ -1,18 +1,17 @@
 """The weighted ridge solve at the heart of every reweighted method."""
 
-from collections.abc import Callable
-
 import jax.numpy as jnp
-from jax.scipy.linalg import cho_factor, cho_solve, lu_factor, lu_solve
+from jax.scipy.linalg import cho_solve, lu_factor, lu_solve
+from jax.tree_util import Partial
 from jaxtyping import Array, Float
 
 from jaxfs.objectives.features import Gram
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array, product
 
-Solve = Callable[[Float[Array, "d ..."]], Float[Array, "d ..."]]
+Columns = Float[Array, "m ..."]
 
 
-def factor_ridge(A: Symmetric, variances: Float[Array, " d"]) -> Solve:
+def factor_ridge(A: Symmetric, variances: Float[Array, " d"]) -> Partial:
     """B ↦ (A + diag(1/variances))⁻¹B, for A positive semi-definite, factorised once.
 
     For γ‖W‖₂,₁ beside a squared loss the variances are 2‖wᵢ‖/γ. A variance may be 0, and that row
@@ -21,26 +20,36 @@ def factor_ridge(A: Symmetric, variances: Float[Array, " d"]) -> Solve:
     """
     root = Diagonal(jnp.sqrt(variances))
     if isinstance(A, Gram) and A.formed is None and A.X.shape[0] < A.X.shape[1]:
-        solve = _factor_wide(A.X.dense() * root.entries, A.middle)
-    else:
-        solve = _factor_shifted(root @ as_array(A) * root.entries)
-    return lambda B: root @ solve(root @ B)
+        return Partial(_scaled, root, _factor_wide(A.X.dense() * root.entries, A.middle))
+    return Partial(_scaled, root, _factor_shifted(root @ as_array(A) * root.entries))
 
 
-def _factor_shifted(A: Float[Array, "m m"]) -> Solve:
+def _factor_shifted(A: Float[Array, "m m"]) -> Partial:
     """B ↦ (I + A)⁻¹B."""
-    factor = cho_factor(A + jnp.eye(len(A), dtype=A.dtype), lower=True)
-    return lambda B: cho_solve(factor, B)
+    shifted = A + jnp.eye(len(A), dtype=A.dtype)
+    return Partial(_by_cholesky, jnp.linalg.cholesky(shifted, symmetrize_input=False))
 
 
-def _factor_wide(Z: Float[Array, "n d"], middle: Symmetric | None) -> Solve:
+def _factor_wide(Z: Float[Array, "n d"], middle: Symmetric | None) -> Partial:
     """B ↦ (I + ZᵀMZ)⁻¹B, which is B − Zᵀ(I + MZZᵀ)⁻¹MZB."""
     if isinstance(middle, Diagonal):
         Z, middle = Diagonal(jnp.sqrt(middle.entries)) @ Z, None
     kernel = product(Z, Z.T)
     if middle is None:
-        solve = _factor_shifted(kernel)
-    else:
-        factor = lu_factor(apply(middle, kernel) + jnp.eye(len(Z), dtype=Z.dtype))
-        solve = lambda R: lu_solve(factor, apply(middle, R))  # noqa: E731
-    return lambda B: B - product(solve(product(Z, B)).T, Z).T
+        return Partial(_woodbury, Z, None, _factor_shifted(kernel))
+    shifted = apply(middle, kernel) + jnp.eye(len(Z), dtype=Z.dtype)
+    return Partial(_woodbury, Z, middle, Partial(lu_solve, lu_factor(shifted)))
+
+
+def _scaled(root: Diagonal, solve: Partial, B: Columns) -> Columns:
+    return root @ solve(root @ B)
+
+
+def _by_cholesky(lower: Float[Array, "m m"], B: Columns) -> Columns:
+    return cho_solve((lower, True), B)
+
+
+def _woodbury(
+    Z: Float[Array, "n d"], middle: Symmetric | None, solve: Partial, B: Columns
+) -> Columns:
+    return B - product(solve(apply(middle, product(Z, B))).T, Z).T

@@ -12,11 +12,10 @@ def admit(problem: Problem, start: Blocks) -> Blocks:
     A constraint adds nothing to the objective, so from outside one a run would seem to rise.
     """
     for penalty in problem.penalties.values():
-        block = start[penalty.block]
         if penalty.traps_zero:
-            block = jnp.where(block.any(), block, _downhill(problem, start, penalty.block))
-        start = start | {penalty.block: penalty.project(block)}
-    return start
+            block, moved = start[penalty.block], _downhill(problem, start, penalty.block)
+            start = start | {penalty.block: jnp.where(block.any(), block, moved)}
+    return problem.project(start)
 
 
 def _downhill(problem: Problem, start: Blocks, block: str) -> jax.Array:

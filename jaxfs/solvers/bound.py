@@ -1,0 +1,135 @@
+"""The quadratic bound that reweighting minimises in place of the objective."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Scalar
+
+from jaxfs.objectives.features import DenseFeatures, Features, Gram
+from jaxfs.objectives.forms import Quadratic, RowNorms
+from jaxfs.objectives.module import Module
+from jaxfs.objectives.naming import arguments
+from jaxfs.objectives.operators import Diagonal, as_array, by_row, row_norms
+from jaxfs.objectives.problem import Blocks, Problem
+from jaxfs.solvers.blocks import plus
+from jaxfs.solvers.conjugate import Linear, newton_move
+from jaxfs.solvers.ridge import factor_ridge
+
+#: By the part's name, the row norms inside each `RowNorms` term, and each penalty's `sizes`.
+Sizes = dict[str, Array]
+
+_LARGEST_FACTORS = 5e7  # cells; a larger system is left to conjugate gradients alone
+
+
+def sizes_at(problem: Problem, blocks: Blocks) -> Sizes:
+    """The sizes at which the bound touches the objective at these blocks."""
+    sizes = {name: p.sizes(blocks[p.block]) for name, p in _penalties(problem).items()}
+    for name, term in problem.terms.items():
+        if isinstance(term, RowNorms):
+            sizes[name] = row_norms(problem.call(term.residual, blocks), term.floor)
+    return sizes
+
+
+class Bound(Module):
+    """The objective with each norm ‖r‖ replaced by ‖r‖²/(2s), s being its given size.
+
+    A penalised row or entry whose size is 0 is held at 0.
+    """
+
+    problem: Problem
+    sizes: Sizes
+
+    def __call__(self, blocks: Blocks) -> Scalar:
+        terms = sum(self._term(name, blocks) for name in self.problem.terms)
+        return terms + sum((self._penalty(b)[0] * x * x).sum() for b, x in blocks.items()) / 2
+
+    def minimiser(self, blocks: Blocks) -> Blocks:
+        """One Newton step from the blocks. With an exact preconditioner it is one ridge solve."""
+        blocks = {block: x * self._penalty(block)[1] for block, x in blocks.items()}
+        gradient, hessian = jax.linearize(jax.grad(self), blocks)
+        solves = {block: self._preconditioner(block) for block in blocks}
+        precondition: Linear = lambda g: {b: solves[b](g[b]) for b in g}  # noqa: E731
+        return plus(blocks, newton_move(hessian, gradient, precondition, tol=1e-2, most=50))
+
+    def _term(self, name: str, blocks: Blocks) -> Scalar:
+        problem = self.problem
+        if name not in self.sizes:
+            return problem.weights[name] * problem.term(name, blocks)
+        R = problem.call(problem.terms[name].residual, blocks)
+        return problem.weights[name] * (R * R / by_row(self.sizes[name], R)).sum() / 2
+
+    def _penalty(self, block: str) -> tuple[Any, Any]:
+        """The curvature that the block's penalty adds, and which of the block is free to move."""
+        for name, penalty in _penalties(self.problem).items():
+            if penalty.block == block:
+                sizes = self.sizes[name]
+                stiffness = self.problem.weights[name] * penalty.stiffness(sizes)
+                free = (sizes > 0) & jnp.isfinite(stiffness)
+                return jnp.where(free, stiffness, 0), free
+        return 0.0, True
+
+    def _preconditioner(self, block: str) -> Callable[[Array], Array]:
+        """A ridge solve for the terms that reach W through X, with the rest as its diagonal."""
+        problem, (stiffness, free) = self.problem, self._penalty(block)
+        grams = self._through_x() if block == "W" else {}
+        rest = sum(self._curvature(name, block) for name in problem.terms if name not in grams)
+        jitter = jnp.finfo(problem.data.dtype).eps ** 0.5 * problem.metric()[block]
+        variances = free / (rest + stiffness + jitter)
+        if grams:
+            return _ridge(problem.data.X, list(grams.values()), variances)
+        return lambda gradient: variances * gradient
+
+    def _through_x(self) -> dict[str, tuple[Any, Gram]]:
+        """Each term whose Hessian in W is presumed to be about c·XᵀMX, as (c, XᵀMX).
+
+        A wrong presumption costs only iterations.
+        """
+        problem, X, found = self.problem, self.problem.data.X, {}
+        if problem.start["W"].shape[:-1] != X.shape[1:]:
+            return {}
+        for name, term in problem.terms.items():
+            weight = problem.weights[name]
+            if isinstance(term, Quadratic) and term.block == "W" and isinstance(term.left, Gram):
+                columns = 1 if term.right is None else term.right.diagonal().mean()
+                found[name] = 2 * abs(weight * columns), term.left
+            elif isinstance(term, RowNorms) and "W" in arguments(term.residual):  # noqa: SIM102
+                if len(self.sizes[name]) == X.shape[0]:
+                    found[name] = weight, Gram(X, Diagonal(1 / self.sizes[name]), None)
+        return found
+
+    def _curvature(self, name: str, block: str) -> Any:
+        """About the diagonal of one term's Hessian in one block."""
+        problem, at = self.problem, self.problem.start[block]
+        if name not in self.sizes:
+            return abs(problem.weights[name]) * problem.scales.curvature[name].get(block, 0)
+        # The row sums, which are the diagonal itself for a block such as F or an intercept.
+        gradient = jax.grad(lambda x: self._term(name, problem.start | {block: x}))
+        sums = abs(jax.jvp(gradient, (at,), (jnp.ones_like(at),))[1])
+        return by_row(sums.reshape(len(at), -1).mean(axis=1), at) if at.ndim else sums
+
+
+def _penalties(problem: Problem) -> dict[str, Any]:
+    return problem.penalties  # `Reweighted.prepare` has checked that each is `Reweightable`
+
+
+def _ridge(
+    X: Features, grams: list[tuple[Any, Gram]], variances: Float[Array, "d #q"]
+) -> Callable[[Array], Array]:
+    """About (Σ c·XᵀMX + diag(1/variances))⁻¹, with a factor for each column of the variances."""
+    (n, d), systems = X.shape, variances.shape[1]
+    if not isinstance(X, DenseFeatures) or systems * min(n, d) * d > _LARGEST_FACTORS:
+        diagonal = sum(c * gram.diagonal() for c, gram in grams)
+        return lambda B: B * variances / (1 + variances * by_row(diagonal, B))  # type: ignore[arg-type]
+    A: Any
+    if d <= n:
+        A = sum(c * as_array(gram) for c, gram in grams)
+    else:
+        ones = jnp.ones(n, variances.dtype)
+        rows = sum(c * (ones if g.middle is None else g.middle.diagonal()) for c, g in grams)
+        A = Gram(X, Diagonal(rows), None)  # type: ignore[arg-type]
+    if systems == 1:
+        return factor_ridge(A, variances[:, 0])
+    factors = jax.vmap(factor_ridge, in_axes=(None, 1))(A, variances)
+    return lambda B: jax.vmap(lambda solve, b: solve(b), in_axes=(0, 1), out_axes=1)(factors, B)

@@ -1,0 +1,108 @@
+"""Iteratively reweighted least squares."""
+
+from typing import NamedTuple, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Scalar
+
+from jaxfs.objectives.penalties import Reweightable
+from jaxfs.objectives.problem import Blocks, Point, Problem
+from jaxfs.solvers.base import Solver
+from jaxfs.solvers.blocks import choose, minus, plus
+from jaxfs.solvers.bound import Bound, Sizes, sizes_at
+
+_NEGLIGIBLE = 1e-2  # of the largest size; a smaller one may be set to zero outright
+
+
+class _Memory(NamedTuple):
+    sizes: Sizes
+    previous: Sizes
+    streak: Scalar  # the steps accepted in a row; at 0 the next is the textbook one
+    trust: Scalar  # how much may enter or leave zero in one step
+    length: Scalar  # below 1 only where a term is not quadratic, or a constraint cuts a step
+
+
+class Reweighted(Solver):
+    """Bound each norm by a square that touches it, minimise that, and repeat.
+
+    For ‖XW − Y‖² + γ‖W‖₂,₁ a step is W ← (XᵀX + γ·diag(1/(2‖wᵢ‖)))⁻¹XᵀY. It suits an ℓ2,1 loss,
+    whose kinks stop a gradient method. All blocks move together, and a term that is a plain
+    function takes a damped Newton step. Unlike in the textbook method a zero row can come back,
+    and a step that would raise the objective is taken back.
+
+    Attributes:
+        accelerated: Whether to extrapolate the norms, and set vanishing rows to exactly zero.
+    """
+
+    accelerated: bool = eqx.field(static=True, default=True)
+
+    @property
+    def retries(self) -> bool:
+        return True
+
+    def prepare(self, problem: Problem) -> Self:
+        for name, penalty in problem.penalties.items():
+            if not isinstance(penalty, Reweightable):
+                raise ValueError(
+                    f"Reweighted cannot bound {name!r} ({type(penalty).__name__}) by weighted "
+                    "squares. Use Alternating or ProximalGradient, which take any penalty."
+                )
+        return self
+
+    def start(self, problem: Problem) -> Blocks:
+        """In place of a penalised block of zeros, a ridge solution, as is usual."""
+        start, metric = problem.start, problem.metric()
+        sizes = {name: jnp.full_like(s, s.mean()) for name, s in sizes_at(problem, start).items()}
+        for name, penalty in problem.penalties.items():
+            # The size at which the rows together would about explain the whole loss.
+            typical = jnp.sqrt(problem.scales.size / metric[penalty.block] / sizes[name].size)
+            sizes[name] = jnp.broadcast_to(typical, sizes[name].shape)
+        is_zero = jnp.array([~start[p.block].any() for p in problem.penalties.values()], bool)
+        return choose(is_zero.any(), Bound(problem, sizes).minimiser(start), start)
+
+    def init(self, problem: Problem, point: Point) -> _Memory:
+        sizes, one = sizes_at(problem, point.blocks), jnp.ones((), point.parts.dtype)
+        return _Memory(sizes, sizes, one, one, one)
+
+    def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
+        sizes, previous, streak, trust, length = memory
+        is_bold = streak > 0
+        guess = choose(is_bold, self._guess(problem, point, memory), sizes)
+        target = Bound(problem, guess).minimiser(point.blocks)
+        damped = plus(target, minus(point.blocks, target), 1 - length)
+        new = problem.evaluate(problem.project(damped))
+
+        accepted = _Memory(
+            sizes_at(problem, new.blocks),
+            sizes,
+            streak + 1,
+            jnp.where(is_bold, jnp.minimum(2 * trust, 1), trust),
+            jnp.minimum(2 * length, 1),
+        )
+        shorter = choose(is_bold, (trust / 4, length), (trust, length / 4))
+        refused = _Memory(sizes, previous, 0 * streak, *shorter)
+        descends = problem.value(new) <= problem.value(point) + problem.rounding(point)
+        return choose(descends, (new, accepted), (point, refused))
+
+    def _guess(self, problem: Problem, point: Point, memory: _Memory) -> Sizes:
+        """Where the sizes are heading. They change by ratios, so their logarithms coast."""
+        momentum = self.accelerated * (memory.streak - 1) / (memory.streak + 2)
+
+        def coast(now: Array, then: Array) -> Array:
+            return now * jnp.clip(jnp.where(then > 0, now / then, 1), 0.1, 10) ** momentum
+
+        guess = jax.tree.map(coast, memory.sizes, memory.previous)
+        for name in guess.keys() & problem.terms.keys():
+            guess[name] = jnp.maximum(guess[name], problem.terms[name].floor)
+
+        # A proximal-gradient step tells what wants to enter, and what to leave.
+        steps = {block: 1 / rows for block, rows in problem.metric().items()}
+        wanted = sizes_at(problem, problem.descend(point.blocks, point.gradient, steps))
+        for name in problem.penalties:
+            now = memory.sizes[name]
+            small = now < self.accelerated * _NEGLIGIBLE * memory.trust * now.max()
+            kept = jnp.where(small & (wanted[name] == 0), 0, guess[name])
+            guess[name] = jnp.where(now == 0, memory.trust * wanted[name], kept)
+        return guess
