@@ -17,11 +17,13 @@ from jaxfs.objectives.umlfs import umlfs_objective
 from jaxfs.selectors.base import Setting
 from jaxfs.selectors.optimising import OptimisingSelector
 from jaxfs.selectors.task import Ranking, Task
+from jaxfs.selectors.threads import with_one_blas_thread
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution
 from jaxfs.solvers.umlfs import umlfs_update
 
 _PAPER_WEIGHTS = [1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0]
+_THREADED_FROM = 1000  # features; a factorisation this large repays LAPACK's own threads
 
 
 class UMLFS(OptimisingSelector):
@@ -122,11 +124,17 @@ class UMLFS(OptimisingSelector):
         return found
 
     def _rank_all(self, task: Task, settings: Sequence[Setting]) -> Iterator[tuple[int, Ranking]]:
-        # At α = 0 the W system has another null space, so those settings are prepared apart.
-        is_zero = np.array([setting.get("alpha", self.alpha) == 0 for setting in settings])
-        for places in filter(len, (np.flatnonzero(is_zero), np.flatnonzero(~is_zero))):
-            for index, ranking in super()._rank_all(task, [settings[place] for place in places]):
-                yield int(places[index]), ranking
+        # Settings with a like β take a like number of inner steps, so they batch well.
+        # At α = 0 the W system has another null space, so those are prepared apart.
+        by_beta = sorted(range(len(settings)), key=lambda i: settings[i].get("beta", 0))
+        for is_zero in (True, False):
+            places = [i for i in by_beta if (settings[i].get("alpha", self.alpha) == 0) == is_zero]
+            if not places:
+                continue
+            rankings = super()._rank_all(task, [settings[i] for i in places])
+            if task.matrix.shape[1] < _THREADED_FROM:
+                rankings = with_one_blas_thread(rankings)
+            yield from ((places[index], ranking) for index, ranking in rankings)
 
     def _ranking(self, problem: Problem, solution: Solution) -> Ranking:
         m = self.n_pseudo_labels

@@ -11,11 +11,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.scipy.linalg import cho_factor, cho_solve
+from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.operators import Symmetric
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
+from jaxfs.solvers.cholesky import weighted_cholesky
 
 Block = Float[Array, "n m"]
 
@@ -24,9 +25,9 @@ _MOST_STEPS = 1000
 
 
 class Sketch(NamedTuple):
-    """Λ ≈ UUᵀ + diag(rest)."""
+    """Λ ≈ UᵀU + diag(rest)."""
 
-    U: Float[Array, "n k"]
+    U: Float[Array, "k n"]
     rest: Float[Array, " n"]
 
 
@@ -37,7 +38,7 @@ def sketch(matrix: Symmetric) -> Sketch:
     diagonal = matrix.diagonal()
     n, small = len(diagonal), jnp.finfo(diagonal.dtype).eps ** 0.5
     if isinstance(matrix, Laplacian):  # near its diagonal already
-        return Sketch(jnp.zeros((n, 1), diagonal.dtype), diagonal)
+        return Sketch(jnp.zeros((1, n), diagonal.dtype), diagonal)
     chosen = np.linspace(0, n - 1, min(n, _RANK)).astype(int)
     if isinstance(matrix, SquaredProducts):
         image = matrix.columns(chosen)
@@ -48,7 +49,7 @@ def sketch(matrix: Symmetric) -> Sketch:
         core = basis.T @ image
     values, vectors = jnp.linalg.eigh(core)
     U = image @ (vectors * jnp.where(values > small * values[-1], lax.rsqrt(values), 0))
-    return Sketch(U, jnp.maximum(diagonal - (U * U).sum(axis=1), small * diagonal))
+    return Sketch(U.T, jnp.maximum(diagonal - (U * U).sum(axis=1), small * diagonal))
 
 
 def solve_shifted(
@@ -56,10 +57,13 @@ def solve_shifted(
 ) -> Block:
     """An x at which xᵀ(diag(h) + β·Λ)x − 2·bᵀx is within about `slack` of its minimum."""
     U, inverse = near.U, 1 / (h + beta * near.rest)[:, None]
-    inner = cho_factor(jnp.eye(U.shape[1], dtype=h.dtype) + beta * (U.T @ (inverse * U)))
+    identity = jnp.eye(len(U), dtype=h.dtype)
+    root = solve_triangular(
+        weighted_cholesky(U, beta * inverse[:, 0], 1.0, identity), identity, lower=True
+    )
 
     def precondition(V: Block) -> Block:
-        return inverse * (V - beta * (U @ cho_solve(inner, ((inverse * V).T @ U).T)))
+        return inverse * (V - beta * (((root @ (U @ (inverse * V))).T @ root) @ U).T)
 
     return _conjugate_gradients(
         lambda V: h[:, None] * V + beta * (matrix @ V), precondition, b, slack

@@ -13,12 +13,14 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.scipy.linalg import cho_factor, cho_solve
+from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Float
 
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
 from jaxfs.objectives.problem import Blocks
+from jaxfs.solvers.cholesky import rounding, weighted_cholesky
+from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.rules import Update
 from jaxfs.solvers.shifted import Sketch, sketch, solve_shifted
 
@@ -28,16 +30,23 @@ Square = Float[Array, "d d"]
 Named = dict[str, Any]
 
 
+class _Batched(Update):
+    @property
+    def lanes(self) -> int:
+        """A product costs the time to read Λ, so a row of the paper's grid costs under two."""
+        return 7
+
+
 def umlfs_update(stall: float = 1e-3, max_iter: int = 50) -> Update:
     """The solver. It locks at a point that is not stationary, so it never reports convergence."""
     rules = (_update_F, _update_W, _update_H)
-    return Update(rules, state=_update_H, setup=_setup, tol=0.0, stall=stall, max_iter=max_iter)
+    return _Batched(rules, state=_update_H, setup=_setup, tol=0.0, stall=stall, max_iter=max_iter)
 
 
 def _setup(data: Data, terms: Named) -> Named:
     near = sketch(terms["rows"].left) if "rows" in terms else None
     L, null = _feature_matrices(data.gram, terms["features"].left if "features" in terms else None)
-    return {"near": near, "L": L, "null": null}
+    return {"near": near, "columns": data.X.dense().T, "L": L, "null": null}
 
 
 def _update_F(
@@ -54,27 +63,24 @@ def _update_F(
 
 
 def _update_W(
-    W: Weights, F: Labels, H: Array, data: Data, weights: Named, L: Square, null: Square
+    W: Weights,
+    F: Labels,
+    H: Array,
+    data: Data,
+    weights: Named,
+    columns: Array,
+    L: Square,
+    null: Square,
 ) -> Blocks:
     X, alpha = data.X, weights.get("features", 0.0)
-    factor = cho_factor(_definite(X.gram(Diagonal(H)).dense() + alpha * L))
-    for _ in range(2):  # the second pass takes back the effect of `_definite`
+    factor = weighted_cholesky(columns, H, alpha, L), True
+    for _ in range(2):  # the second pass takes back the effect of the factor's raised diagonal
         W += cho_solve(factor, X.T @ (Diagonal(H) @ (F - X @ W)) - alpha * (L @ W))
     return {"W": W - null @ W}  # of all the solutions, the shortest
 
 
 def _update_H(W: Weights, F: Labels, data: Data, terms: Named) -> dict[str, Array]:
     return {"H": terms["loss"].weights(data.X @ W - F)}
-
-
-def _rounding(matrix: Square) -> float:
-    """How far rounding can move the eigenvalues of a matrix with a unit diagonal."""
-    return (len(matrix) + 64) * float(jnp.finfo(matrix.dtype).eps)
-
-
-def _definite(matrix: Square) -> Square:
-    """A semi-definite matrix, with its diagonal raised just enough to have a Cholesky factor."""
-    return matrix + jnp.diag(_rounding(matrix) * matrix.diagonal())
 
 
 @jax.jit
@@ -89,8 +95,8 @@ def _feature_matrices(gram: Symmetric, similarity: Symmetric | None) -> tuple[Sq
 
     def projector() -> Square:
         values, vectors = jnp.linalg.eigh(joint)
-        basis = jnp.linalg.qr(unit * vectors)[0] * (values < 4 * _rounding(joint))
+        basis = jnp.linalg.qr(unit * vectors)[0] * (values < 4 * rounding(joint))
         return basis @ basis.T
 
-    is_regular = jnp.linalg.cholesky(joint).diagonal().min() ** 2 > _rounding(joint) ** 0.5
+    is_regular = jnp.linalg.cholesky(joint).diagonal().min() ** 2 > rounding(joint) ** 0.5
     return L, lax.cond(is_regular, lambda: jnp.zeros_like(G), projector)
