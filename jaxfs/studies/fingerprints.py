@@ -68,7 +68,7 @@ class Fingerprints:
         if id(value) not in known:
             if is_plain_array:
                 state = hashlib.sha256(f"{value.dtype}{value.shape}".encode())
-                state.update(np.ravel(value).view(np.uint8))
+                state.update(np.ravel(value).view(np.uint8).data)
             elif type(value) in (set, frozenset):
                 state = hashlib.sha256(b"set" + b"".join(sorted(map(self._digest, value))))
             else:
