@@ -44,6 +44,7 @@ from .selectors.rmlfs import RMLFS as RMLFS
 from .selectors.umlfs import UMLFS as UMLFS
 from .solvers.alternating import Alternating as Alternating
 from .solvers.base import Solver as Solver
+from .solvers.bound import reweighted_majoriser as reweighted_majoriser
 from .solvers.driver import Solution as Solution
 from .solvers.driver import Status as Status
 from .solvers.eigenfs import ExactSphere as ExactSphere
@@ -56,6 +57,9 @@ from .solvers.rules import Update as Update
 from .solvers.solve import solve as solve
 from .studies.comparison import compare as compare
 from .studies.evaluation import evaluate as evaluate
+from .studies.stability import stability as stability
 from .studies.storage import load_result as load_result
 from .studies.storage import save_result as save_result
 from .studies.sweeping import sweep as sweep
+from .studies.verification.report import Report as Report
+from .studies.verification.verifying import verify as verify

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+from jax import errors
 from jaxtyping import Array, ArrayLike, Float, Int, Scalar
 
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.forms import Quadratic, RowNorms
 from jaxfs.objectives.module import Module
-from jaxfs.objectives.naming import call_by_name, hint
+from jaxfs.objectives.naming import call_by_name, hint, name_of
 from jaxfs.objectives.operators import row_norms
 from jaxfs.objectives.penalties import Penalty
 from jaxfs.objectives.sharing import Shared
@@ -111,7 +112,7 @@ class Problem(Module):
     def is_quadratic(self) -> bool:
         return all(isinstance(term, Quadratic) for term in self.terms.values())
 
-    def call(self, function: Callable[..., Any], blocks: Blocks, **more: Any) -> Any:
+    def call(self, function: Callable[..., Any], blocks: Blocks, /, **more: Any) -> Any:
         """Call a function with whichever blocks, hyperparameters and `data` it names."""
         offered = {
             **blocks,
@@ -120,8 +121,14 @@ class Problem(Module):
             **dict(self.options),
             **more,
         }
-        with jax.default_matmul_precision("highest"):
-            return call_by_name(function, offered)
+        try:
+            with jax.default_matmul_precision("highest"):
+                return call_by_name(function, offered)
+        except (errors.TracerArrayConversionError, errors.ConcretizationTypeError) as error:
+            raise ValueError(
+                f"JAX cannot trace {name_of(function)}. Use jax.numpy in place of NumPy and math, "
+                "and jnp.where in place of an `if` on an array or a hyperparameter."
+            ) from error
 
     def as_blocks(self, value: Any) -> Blocks:
         """Blocks as they are, or a lone array as the only block."""

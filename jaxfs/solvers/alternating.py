@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jaxfs.objectives.problem import Point, Problem
+from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.proximal import ProximalGradient
 
 
@@ -12,6 +12,9 @@ class Alternating(ProximalGradient):
     Each block finds its own step size and has its own momentum. That suits a product of blocks,
     such as VB, where the curvature in one depends on the size of the other.
     """
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> None:
+        """Each block has its own auxiliary function, and no one function covers a whole step."""
 
     def init(self, problem: Problem, point: Point) -> Any:
         return dict.fromkeys(point.blocks, ProximalGradient.init(self, problem, point))

@@ -45,6 +45,19 @@ class Solver(Module):
         """A certified lower bound on the minimum, if the solver can give one."""
         return None
 
+    def derived_gradient(self, problem: Problem, blocks: Blocks) -> Blocks | None:
+        """The gradient as derived by hand, if the algorithm rests on one, for `verify` to test."""
+        return None
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> Scalar | None:
+        """The proof's auxiliary function, if any: it equals f at the anchor, and is never below."""
+        return None
+
+    @property
+    def lowers_majoriser(self) -> bool:
+        """Whether no step raises the auxiliary function that is anchored where the step began."""
+        return self.descends
+
     @property
     def descends(self) -> bool:
         """Whether the algorithm claims that no step raises the objective."""

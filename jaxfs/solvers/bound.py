@@ -32,6 +32,18 @@ def sizes_at(problem: Problem, blocks: Blocks) -> Sizes:
     return sizes
 
 
+def reweighted_majoriser(problem: Problem, blocks: Blocks, anchor: Blocks | Array) -> Scalar:
+    """The auxiliary function of reweighting: each norm ‖r‖ becomes ‖r‖²/(2‖r₀‖) + ‖r₀‖/2.
+
+    Give it to an `Update` as its `majoriser`. It is infinite off the anchor's zeros.
+    """
+    anchor = problem.as_blocks(anchor)
+    bound = Bound(problem, sizes_at(problem, anchor))
+    held = [jnp.where(bound._penalty(b)[1], 0, x - anchor[b]).any() for b, x in blocks.items()]
+    value = problem(anchor) + (bound(blocks) - bound(anchor))
+    return jnp.where(jnp.array(held).any(), jnp.inf, value)
+
+
 class Bound(Module):
     """The objective with each norm ‖r‖ replaced by ‖r‖²/(2s), s being its given size.
 

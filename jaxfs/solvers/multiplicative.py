@@ -6,7 +6,7 @@ from typing import Any, Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.penalties import L21, NonNegative
@@ -72,13 +72,35 @@ class Multiplicative(RuleSolver):
             if split is None:
                 numerator, denominator = self._derived(problem, blocks[block], block)
             else:
-                numerator, denominator = self.call(split, problem, blocks)
+                numerator, denominator = _pair(self.call(split, problem, blocks), blocks[block])
             empty = denominator == 0
             ratio = jnp.where(empty, 1, numerator / jnp.where(empty, 1, denominator))
             blocks[block] = (blocks[block] * ratio).astype(blocks[block].dtype)
         return problem.evaluate(blocks), None
 
-    def _derived(self, problem: Problem, W: Matrix, block: str) -> tuple[Matrix, Matrix]:
+    def derived_gradient(self, problem: Problem, blocks: Blocks) -> Blocks | None:
+        """Unless a gradient was given, each split's denominator less its numerator."""
+        if self.gradient is not None or self.split is None:
+            return super().derived_gradient(problem, blocks)
+        splits: dict[str, Any] = self.splits(problem)
+        sides = {block: self.call(split, problem, blocks) for block, split in splits.items()}
+        return {block: below - above for block, (above, below) in sides.items()}
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> Scalar | None:
+        """For the derived update, f(a) + Σ A⁺a·(w²/a − a) − 2·A⁻a·a·log(w/a) − 2·b·(w − a)."""
+        if self.majoriser is not None or self.split is not None:
+            return super().majorise(problem, blocks, anchor)
+        total = problem(anchor)
+        for block, a in anchor.items():
+            plus, minus, linear = self._sides(problem, a, block)
+            w, tiny = blocks[block], jnp.finfo(a.dtype).tiny
+            logs = jnp.log(jnp.maximum(w, tiny)) - jnp.log(jnp.maximum(a, tiny))
+            rise = plus * (w * w / a - a) - 2 * minus * a * logs - 2 * linear * (w - a)
+            total += jnp.where(a > 0, rise, jnp.where(w == 0, 0, jnp.inf)).sum()
+        return total
+
+    def _sides(self, problem: Problem, W: Matrix, block: str) -> tuple[Matrix, Matrix, Matrix]:
+        """A⁺W, A⁻W and b."""
         weights, bounds = problem.weights, self.prepared or {}
         signed = bound = linear = reweighted = jnp.zeros_like(W)
         for name, term in problem.terms.items():
@@ -91,6 +113,10 @@ class Multiplicative(RuleSolver):
                 reweighted = weights[name] * half_norm_gradient(W)
         plus = jnp.maximum(bound + signed, 0) / 2 + reweighted
         minus = jnp.maximum(bound - signed, 0) / 2
+        return plus, minus, linear
+
+    def _derived(self, problem: Problem, W: Matrix, block: str) -> tuple[Matrix, Matrix]:
+        plus, minus, linear = self._sides(problem, W, block)
         root = jnp.sqrt(linear**2 + 4 * plus * minus)
         # The two forms are equal; each avoids cancellation for one sign of b.
         numerator = jnp.where(linear >= 0, linear + root, 2 * minus)
@@ -100,6 +126,16 @@ class Multiplicative(RuleSolver):
 def half_norm_gradient(W: Matrix) -> Matrix:
     """D·W with D = diag(1/(2‖wᵢ‖)): half the gradient of ‖W‖₂,₁, and 0 on a zero row."""
     return W / by_row(2 * row_norms(W, jnp.finfo(W.dtype).tiny ** 0.5), W)
+
+
+def _pair(split: Any, W: Matrix) -> Any:
+    is_pair = isinstance(split, tuple | list) and len(split) == 2
+    if not (is_pair and W.shape in map(jnp.shape, split)):
+        raise ValueError(
+            f"A split must return (numerator, denominator), shaped {W.shape} like its block. "
+            "For a function that returns the next W, use jaxfs.Update."
+        )
+    return split
 
 
 def _hashable(split: Any) -> Any:

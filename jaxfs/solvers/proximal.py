@@ -44,9 +44,22 @@ class ProximalGradient(Solver):
     def retries(self) -> bool:
         return True
 
+    @property
+    def descends(self) -> bool:
+        return self.step_size is None or not self.accelerated
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> Scalar | None:
+        """For a fixed t ≤ 1/L: the terms' tangent, plus ‖W − anchor‖²/(2t) and the penalties."""
+        if self.step_size is None:
+            return None
+        value, gradient = jax.value_and_grad(problem.smooth)(anchor)
+        move, penalties = minus(blocks, anchor), problem(blocks) - problem.smooth(blocks)
+        return value + inner(gradient, move) + inner(move, move) / (2 * self.step_size) + penalties
+
     def init(self, problem: Problem, point: Point) -> _Memory:
         one = jnp.ones((), point.parts.dtype)
-        return _Memory(point, one, one)
+        is_fista = self.accelerated and self.step_size is not None  # two steps without momentum
+        return _Memory(point, 0 * one if is_fista else one, one)
 
     def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
         return self.move(problem, point, memory, point.blocks)

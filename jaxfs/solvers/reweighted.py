@@ -11,7 +11,7 @@ from jaxfs.objectives.penalties import Reweightable
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.blocks import choose, minus, plus
-from jaxfs.solvers.bound import Bound, Sizes, sizes_at
+from jaxfs.solvers.bound import Bound, Sizes, reweighted_majoriser, sizes_at
 
 _NEGLIGIBLE = 1e-2  # of the largest size; a smaller one may be set to zero outright
 
@@ -41,6 +41,13 @@ class Reweighted(Solver):
     @property
     def retries(self) -> bool:
         return True
+
+    @property
+    def lowers_majoriser(self) -> bool:
+        return False  # a zero row may come back, and the sizes may be extrapolated
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> Scalar:
+        return reweighted_majoriser(problem, blocks, anchor)
 
     def prepare(self, problem: Problem) -> Self:
         for name, penalty in problem.penalties.items():

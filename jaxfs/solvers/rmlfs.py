@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from jaxtyping import Array, Float
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.data import Data
+from jaxfs.objectives.problem import Problem
 from jaxfs.solvers.multiplicative import Multiplicative, half_norm_gradient
 
 Matrix = Float[Array, "d q"]
@@ -15,7 +17,7 @@ def printed_update(**stopping: Any) -> Multiplicative:
 
     It descends when X, Y ≥ 0, and need not otherwise.
     """
-    return Multiplicative(_split, setup=_graph_parts, **stopping)
+    return Multiplicative(_split, setup=_graph_parts, majoriser=_majoriser, **stopping)
 
 
 def _graph_parts(data: Data, terms: dict[str, Any]) -> dict[str, Any]:
@@ -46,3 +48,18 @@ def _split(
         denominator += weights["labels"] * (fitted @ labels[0])
         numerator += weights["labels"] * (fitted @ labels[1])
     return numerator, denominator
+
+
+def _majoriser(
+    W: Matrix, anchor: Matrix, problem: Problem, rows: Any = None, labels: Any = None
+) -> Scalar:
+    """f(A) + ⟨∇f(A), W − A⟩ + 2·Σ (denominator/A)·(W − A)², which bounds f if X, Y ≥ 0.
+
+    Lee and Seung's function has half this curvature. That bounds f along each entry, but not in
+    every direction, as a graph's weights are an indefinite matrix. The update leaves this function
+    at f(A), which still proves that f does not rise.
+    """
+    above, below = _split(anchor, problem.data, problem.terms, problem.weights, rows, labels)
+    move = W - anchor
+    rise = 2 * (below - above) * move + 2 * below * move * (move / anchor)
+    return problem(anchor) + jnp.where(anchor != 0, rise, jnp.where(W == 0, 0, jnp.inf)).sum()

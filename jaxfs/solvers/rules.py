@@ -7,6 +7,7 @@ from typing import Any, Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+from jaxtyping import Scalar
 
 from jaxfs.objectives.naming import arguments, call_by_name, hint, name_of
 from jaxfs.objectives.problem import Blocks, Point, Problem
@@ -24,9 +25,15 @@ class RuleSolver(Solver):
     Attributes:
         setup: Runs once for a whole sweep, and returns a dict of arrays: factorisations, say.
             It must not depend on a traced hyperparameter, and is offered none.
+        gradient: The hand-derived gradient, of the whole objective or of its terms alone, for
+            `verify` to test. For several blocks it returns a dict.
+        majoriser: The proof's auxiliary function, likewise. It also takes `anchor`, the iterate at
+            which it touches the objective: an array, or for several blocks a dict.
     """
 
     setup: Rule | None = eqx.field(static=True, default=None, kw_only=True)
+    gradient: Rule | None = eqx.field(static=True, default=None, kw_only=True)
+    majoriser: Rule | None = eqx.field(static=True, default=None, kw_only=True)
     prepared: dict[str, Any] | None = eqx.field(default=None, kw_only=True, repr=False)
 
     def prepare(self, problem: Problem) -> Self:
@@ -35,7 +42,18 @@ class RuleSolver(Solver):
         offered = {"data": problem.data, "terms": problem.terms, **dict(problem.options)}
         return replace(self, prepared=call_by_name(self.setup, offered))
 
-    def call(self, function: Rule, problem: Problem, blocks: Blocks, **more: Any) -> Any:
+    def derived_gradient(self, problem: Problem, blocks: Blocks) -> Blocks | None:
+        if self.gradient is None:
+            return None
+        return problem.as_blocks(self.call(self.gradient, problem, blocks))
+
+    def majorise(self, problem: Problem, blocks: Blocks, anchor: Blocks) -> Scalar | None:
+        if self.majoriser is None:
+            return None
+        given = anchor if len(anchor) > 1 else next(iter(anchor.values()))
+        return self.call(self.majoriser, problem, blocks, anchor=given, blocks=blocks)
+
+    def call(self, function: Rule, problem: Problem, blocks: Blocks, /, **more: Any) -> Any:
         """Call one of the user's functions."""
         offered = {"terms": problem.terms, "weights": problem.weights, "problem": problem}
         if "key" in arguments(function):

@@ -41,26 +41,45 @@ def solve_all(
     """
     solver = solver.prepare(problem)
     problem = replace(problem, scales=problem.scales._replace(units=_to_host(problem.scales.units)))
-    width = (
-        1
-        if len(settings) == 1 or solver.branches
-        else min(len(settings), _batch_width(problem, solver))
-    )
     solved = _Solved(problem) if problem.convex and solver.forgets_start else None
-    waiting = iter(enumerate(settings))
+
+    def waiting() -> Iterator[_Lane]:
+        for index, setting in enumerate(settings):
+            at = problem.at(**{name: float(value) for name, value in setting.items()})
+            yield _Lane(index, at, _to_host(begin(at, solver, solved and solved.nearest(at))))
+
+    for lane in _schedule(problem, solver, waiting(), len(settings)):
+        if solved is not None:
+            solved.add(lane.run)
+        yield lane.index, _solution(lane)
+
+
+def resume_all(
+    problems: Sequence[Problem], solver: Solver, runs: Sequence[Run]
+) -> Iterator[tuple[int, Run, list[History]]]:
+    """Yield (position, run in NumPy, history in chunks) for each given run, as it finishes.
+
+    The problems differ only in their hyperparameters, and the solver has been prepared.
+    """
+    waiting = map(_Lane, range(len(runs)), problems, runs)
+    for lane in _schedule(problems[0], solver, waiting, len(runs)):
+        yield lane.index, lane.run, lane.history
+
+
+def _schedule(
+    problem: Problem, solver: Solver, waiting: Iterator[_Lane], count: int
+) -> Iterator[_Lane]:
+    """Yield each of the `count` waiting lanes once it has ended."""
+    width = 1 if count == 1 or solver.branches else min(count, _batch_width(problem, solver))
     lanes: list[_Lane] = []
     steps = _first_chunk(problem, width)
 
     while True:
         for lane in [lane for lane in lanes if lane.run.status != Status.RUNNING]:
             lanes.remove(lane)
-            if solved is not None:
-                solved.add(lane.run)
-            yield lane.index, _solution(lane)
+            yield lane
         if len(lanes) < width and (entry := next(waiting, None)) is not None:
-            at = problem.at(**{name: float(value) for name, value in entry[1].items()})
-            run = begin(at, solver, solved and solved.nearest(at))
-            lanes.append(_Lane(entry[0], at, _to_host(run)))
+            lanes.append(entry)
         elif lanes:
             steps = _advance_lanes(lanes, solver, width, steps)
         else:

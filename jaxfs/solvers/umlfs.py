@@ -19,8 +19,8 @@ from jaxtyping import Array, Float
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
 from jaxfs.objectives.problem import Blocks
-from jaxfs.solvers.cholesky import rounding, weighted_cholesky
 from jaxfs.solvers.bound import reweighted_majoriser
+from jaxfs.solvers.cholesky import rounding, weighted_cholesky
 from jaxfs.solvers.rules import Update
 from jaxfs.solvers.shifted import Sketch, sketch, solve_shifted
 
@@ -40,7 +40,8 @@ class _Batched(Update):
 def umlfs_update(stall: float = 1e-3, max_iter: int = 50) -> Update:
     """The solver. It locks at a point that is not stationary, so it never reports convergence."""
     rules = (_update_F, _update_W, _update_H)
-    return _Batched(rules, state=_update_H, setup=_setup, tol=0.0, stall=stall, max_iter=max_iter)
+    stop: Named = {"tol": 0.0, "stall": stall, "max_iter": max_iter}
+    return _Batched(rules, state=_update_H, setup=_setup, majoriser=reweighted_majoriser, **stop)
 
 
 def _setup(data: Data, terms: Named) -> Named:
