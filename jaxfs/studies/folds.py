@@ -113,7 +113,8 @@ def folds(data: Any, cv: Any = None, seed: int = 0, scale: str | None = "minmax"
     require_finite(impute(data).X, "X", data.feature_names)
     if cv is None and data.n_train is not None:
         return Folds(data, kind, [(slice(data.n_train), slice(data.n_train, None))], scale)
-    return Folds(data, kind, _splits(data, kind, DEFAULT_FOLDS if cv is None else cv, seed), scale)
+    splits = split_rows(data, kind, DEFAULT_FOLDS if cv is None else cv, seed)
+    return Folds(data, kind, splits, scale)
 
 
 def as_dataset(data: Any) -> Dataset:
@@ -146,7 +147,8 @@ def _with_standard_target(data: Dataset) -> tuple[Dataset, str]:
     return replace(data, Y=read(data.Y, "evaluate")), kind
 
 
-def _splits(data: Dataset, kind: str, cv: Any, seed: int) -> list[Any]:
+def split_rows(data: Dataset, kind: str, cv: Any, seed: int) -> list[Any]:
+    """The training and test rows of each fold. `cv` is as for `folds`, but not None."""
     if isinstance(cv, Integral):
         count = check_count("cv", cv, 2, data.X.shape[0])
         can_stratify = kind == "classes" and np.unique_counts(data.Y).counts.max() >= count

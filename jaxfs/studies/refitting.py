@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import jax
 import numpy as np
 from jaxtyping import Int
 from sklearn.base import clone
 
 from jaxfs.data import Dataset
 from jaxfs.selectors.base import Selector
+from jaxfs.studies.sweeping import rank_settings
 
 Order = Int[np.ndarray, " d"]
 
@@ -37,13 +39,29 @@ def orders_for(
     selector: Any, train: Dataset, sizes: Sequence[int]
 ) -> Iterator[tuple[Order, Sequence[int]]]:
     """(order, the sizes that it serves): one fit at the largest size, or one for each size."""
-    if isinstance(selector, Selector):
-        depends = selector.order_depends_on_size
-    else:
-        depends = hasattr(selector, "n_features_to_select")
+    if isinstance(selector, Selector) and selector.order_depends_on_size:
+        yield from _order_for_each_size(clone(selector), train, sizes)
+        return
+    depends = not isinstance(selector, Selector) and hasattr(selector, "n_features_to_select")
     for served in [[size] for size in sizes] if depends else [sizes]:
         fitted = fit_selector(selector, train, max(served))
         yield _ranking(fitted, may_be_a_set=depends), served
+
+
+def _order_for_each_size(
+    selector: Selector, train: Dataset, sizes: Sequence[int]
+) -> Iterator[tuple[Order, Sequence[int]]]:
+    """As a sweep over the size, so that the fits share what work they can."""
+    task = selector._task(train.features(), train.Y, train.categorical)
+    settings = [{"n_features_to_select": int(size)} for size in sizes]
+    with jax.enable_x64(True):
+        outcomes = dict(rank_settings(selector, task, settings))
+    for position, size in enumerate(sizes):
+        outcome = outcomes[position]
+        if isinstance(outcome, Exception):
+            raise outcome
+        selector._check_ranking(outcome)
+        yield outcome.best_first, [size]
 
 
 def kept_set(selector: Any, train: Dataset) -> Order:
