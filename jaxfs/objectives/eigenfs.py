@@ -16,7 +16,7 @@ from jaxfs.objectives.data import Data
 from jaxfs.objectives.features import DenseFeatures, Gram
 from jaxfs.objectives.forms import Quadratic
 from jaxfs.objectives.objective import Objective
-from jaxfs.objectives.operators import Diagonal
+from jaxfs.objectives.operators import Diagonal, Symmetric
 from jaxfs.objectives.parts import Term
 from jaxfs.objectives.penalties import Constraint
 from jaxfs.objectives.problem import Blocks
@@ -42,8 +42,13 @@ class Performance(Data):
     """The symmetric performance matrix M, which is all that the objective knows of the data."""
 
     def __init__(self, M: Float[ArrayLike, "d d"]) -> None:
-        self.X = self.given = DenseFeatures(jax.device_put(M))
-        self.Y, self.gram = None, Gram(self.X, None, None)
+        super().__init__(_Matrix(jax.device_put(M)))
+
+
+class _Matrix(DenseFeatures):
+    def gram(self, middle: Symmetric | None = None) -> Gram:
+        """Never formed, as no term uses it."""
+        return Gram(self, middle, None)
 
 
 @jax.jit

@@ -25,6 +25,8 @@ from jaxfs.solvers.driver import History, Solution
 from jaxfs.solvers.eigenfs import ExactSphere, ProjectedPower, solve_sizes
 from jaxfs.solvers.scheduler import solve_all
 
+_OBJECTIVE = eigenfs_objective()
+
 
 class Enumeration(NamedTuple):
     """The best subset beside the selected one, with the value wᵀMw of each."""
@@ -134,7 +136,7 @@ class EigenFS(OptimisingSelector):
         return performance_matrix(task.X, task.Y, int(self.n_bins), task.categorical)
 
     def _objective(self) -> Objective:
-        return eigenfs_objective()
+        return _OBJECTIVE
 
     def _solver(self, problem: Problem) -> Solver:
         kind = ExactSphere if self.solver == "exact" else ProjectedPower
@@ -163,9 +165,10 @@ class EigenFS(OptimisingSelector):
         if self.solver == "exact":
             found = _solve_exactly(problem, settings, M)
         else:
-            found = ((*pair, {}) for pair in solve_all(problem, self._solver(problem), settings))
+            solved = solve_all(problem, self._solver(problem), settings)
+            found = ((position, _with_first_iterate(one), {}) for position, one in solved)
         for position, solution, certificate in found:
-            ranking = self._ranking(problem, _with_first_iterate(solution))
+            ranking = self._ranking(problem, solution)
             ranking.attributes.update(certificate)
             order = np.lexsort((-M.diagonal(), -ranking.scores))  # at k = d every z is 1
             yield position, replace(ranking, order=order, symmetric=self.matrix is None)
@@ -185,21 +188,21 @@ def _solve_exactly(
         groups[setting["redundancy_weight"]].append(position)
     for weight, positions in groups.items():
         sizes = np.array([settings[position]["size"] for position in positions])
-        solved = solve_sizes(problem.at(redundancy_weight=weight), sizes)
-        leaves, structure = jax.tree.flatten(solved)
+        solutions, bounds = solve_sizes(problem.at(redundancy_weight=weight), sizes)
+        leaves, structure = jax.tree.flatten(_with_first_iterate(solutions))
         whole = M.trace() + weight * (M.sum() - M.trace())
-        for position, *row in zip(positions, *map(np.asarray, leaves), strict=True):
-            solution, bound = jax.tree.unflatten(structure, row)
+        for position, bound, *row in zip(positions, bounds, *leaves, strict=True):
+            solution = jax.tree.unflatten(structure, row)
             gap = max(float(solution.value - bound), 0.0)
             yield position, solution, {"bound_": float(whole - bound) / 4, "gap_": gap}
 
 
 def _with_first_iterate(solution: Solution) -> Solution:
     """Both solvers compute their start. Where that is already optimal, it is the one iteration."""
-    if solution.n_iter > 0:
+    if solution.n_iter.any():
         return solution
-    history = History(solution.parts[None], solution.residual[None])
-    return replace(solution, n_iter=1, history=history)  # type: ignore[arg-type]
+    history = History(solution.parts[..., None, :], solution.residual[..., None])
+    return replace(solution, n_iter=solution.n_iter + 1, history=history)
 
 
 def _check_matrix(matrix: Any, d: int) -> Float[np.ndarray, "d d"]:

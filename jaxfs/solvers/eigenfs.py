@@ -3,20 +3,24 @@
 Both read the problem as maximising zᵀMz + 2·bᵀz under a `SubsetSphere`.
 """
 
-from typing import NamedTuple, Self
+from functools import partial
+from typing import Self
 
 import jax
 import jax.numpy as jnp
-from jax import lax
+import numpy as np
 from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.eigenfs import SubsetSphere, Vector, preference
-from jaxfs.objectives.operators import as_array, product
+from jaxfs.objectives.operators import as_array
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution, Status, begin, finish
+from jaxfs.solvers.trust_region import maximise_on_spheres
 
-_NEWTON_STEPS = 100  # a cap: five are usual
+Sizes = Float[Array, " sizes"]
+
+_WIDE = 1000  # features
 
 
 class _SphereSolver(Solver):
@@ -30,7 +34,7 @@ class _SphereSolver(Solver):
         return self
 
     def bound(self, problem: Problem, point: Point) -> Scalar:
-        return _relax(problem)[1]
+        return _optimum(problem)[1]
 
 
 class ProjectedPower(_SphereSolver):
@@ -70,7 +74,7 @@ class ExactSphere(_SphereSolver):
     """
 
     def start(self, problem: Problem) -> Blocks:
-        return {"z": _relax(problem)[0]}
+        return {"z": _optimum(problem)[0]}
 
     def init(self, problem: Problem, point: Point) -> Blocks:
         return self.start(problem)
@@ -79,31 +83,31 @@ class ExactSphere(_SphereSolver):
         return problem.evaluate(memory), memory
 
 
-@jax.jit
-def solve_sizes(
-    problem: Problem, sizes: Float[Array, " sizes"]
-) -> tuple[Solution, Float[Array, " sizes"]]:
-    """`ExactSphere` at each size, with the certified lower bound on each minimum."""
-    spectrum = _decompose(problem)
+def solve_sizes(problem: Problem, sizes: Sizes) -> tuple[Solution, Sizes]:
+    """`ExactSphere` at each size, with the certified lower bound on each minimum.
 
-    def at_size(size: Scalar) -> tuple[Solution, Scalar]:
+    A wide problem is first solved within one Krylov subspace, which serves every size. That answer
+    stands only if its certificate shows it to be as good as the full decomposition's.
+    """
+    d = len(problem.start["z"])
+    if d >= _WIDE:
+        solutions, bounds = jax.device_get(_solve_sizes(problem, sizes, max(128, d // 20)))
+        gaps = (solutions.value - bounds) / abs(solutions.parts).sum(axis=1)
+        if (gaps < 1e-12).all() and (solutions.residual < 1e-8).all():
+            return solutions, bounds
+    return jax.tree.map(np.asarray, _solve_sizes(problem, sizes, None))
+
+
+@partial(jax.jit, static_argnames="rank")
+def _solve_sizes(problem: Problem, sizes: Sizes, rank: int | None) -> tuple[Solution, Sizes]:
+    def certified(size: Scalar, z: Vector, bound: Scalar) -> Solution:
         sized = problem.at(size=size)
-        z, bound = _relax(sized, spectrum)
         run = begin(sized, ExactSphere(), {"z": z})
         status = jnp.where(jnp.isfinite(bound), Status.CONVERGED.value, Status.NOT_FINITE.value)
-        return finish(sized, run._replace(status=status)), bound
+        return finish(sized, run._replace(status=status))
 
-    return jax.vmap(at_size)(sizes)
-
-
-class _Spectrum(NamedTuple):
-    """The eigenpairs of M within the plane Σu = 0, in rising order, with Me and b."""
-
-    values: Float[Array, " m"]
-    vectors: Float[Array, "d m"]
-    row_sums: Vector
-    linear: Vector
-    scale: Scalar
+    optima, bounds = _relax(problem, sizes, rank)
+    return jax.vmap(certified)(sizes, optima, bounds), bounds
 
 
 def _sphere(problem: Problem) -> SubsetSphere:
@@ -111,58 +115,31 @@ def _sphere(problem: Problem) -> SubsetSphere:
     return sphere  # type: ignore[return-value]
 
 
-def _decompose(problem: Problem) -> _Spectrum:
+def _optimum(problem: Problem) -> tuple[Vector, Scalar]:
+    optima, bounds = _relax(problem, jnp.atleast_1d(problem.hyperparameters["size"]), None)
+    return optima[0], bounds[0]
+
+
+def _relax(
+    problem: Problem, sizes: Sizes, rank: int | None
+) -> tuple[Float[Array, "sizes d"], Sizes]:
+    """For each size, the optimal z up to rounding, and a lower bound on the minimum.
+
+    With z = c·e + u and Σu = 0, what is left is to maximise uᵀMu + 2·gᵀu over ‖u‖ = ρ.
+    """
     weights, terms = problem.weights, problem.terms.items()
     M = jnp.asarray(sum(-weights[name] * as_array(term.left) for name, term in terms))
-    linear = jnp.asarray(sum(weights[name] * term.linear for name, term in terms))
-    norm, means = abs(M).sum(axis=1).max(), M.mean(axis=1)
+    linear = sum(weights[name] * term.linear for name, term in terms)
+    constant = sum(weights[name] * term.constant for name, term in terms)
+    d, norm, means = len(M), abs(M).sum(axis=1).max(), M.mean(axis=1)
     scale = jnp.where(norm > 0, norm, 1)
-    # PMP, with the direction e sent below every other eigenvalue.
-    centred = M - means - means[:, None] + (means.mean() - 2 * scale / len(M))
-    values, vectors = jnp.linalg.eigh(centred, symmetrize_input=False)
-    return _Spectrum(values, vectors, len(M) * means, linear, scale)
+    # M within the plane, with the direction e sent below every other eigenvalue.
+    A = (M - means - means[:, None] + means.mean()) / scale - 2 / d
 
-
-def _relax(problem: Problem, spectrum: _Spectrum | None = None) -> tuple[Vector, Scalar]:
-    """The optimal z, and a lower bound on the minimum that meets its value.
-
-    With z = c·e + u, maximising uᵀMu + 2·gᵀu over ‖u‖ = ρ is a trust-region problem. For every μ
-    above the eigenvalues λ, its value is at most μρ² + Σ gᵢ²/(μ − λᵢ), with equality where
-    uᵢ = gᵢ/(μ − λᵢ) has length ρ.
-    """
-    values, vectors, row_sums, linear, scale = spectrum or _decompose(problem)
-    sphere, eps = _sphere(problem), jnp.finfo(values.dtype).eps
-    centre, radius = sphere.centre_and_radius(len(vectors))
-    radius = jnp.maximum(radius, eps)
-    slope = centre * row_sums + linear
-    g = product(slope - slope.mean(), vectors) / scale
-
-    # Where g has nothing along the top eigenvectors (the hard case), there are several maximisers.
-    # A nudge just above rounding picks the one that favours lower indices, at second-order cost.
-    nudged = g + eps**0.6 * product(preference(slope), vectors)
-    nudged = nudged.at[-1].set(jnp.where(abs(nudged[-1]) < eps, eps, nudged[-1]))
-    gaps = (values[-1] - values) / scale
-    excess = _secular_root(nudged, gaps, radius)
-    z = sphere.shrink(product(vectors, nudged / (gaps + excess)), 1)
-
-    best = (values[-1] / scale + excess) * radius**2 + (g**2 / (gaps + excess)).sum()
-    constant = sum(problem.weights[name] * term.constant for name, term in problem.terms.items())
-    return z, constant - scale * best - centre * (slope + linear).sum()
-
-
-def _secular_root(g: Vector, gaps: Vector, radius: Scalar) -> Scalar:
-    """The t > 0 at which ‖g/(gaps + t)‖ = ρ. Newton's method on the reciprocal rises to it."""
-
-    def newton(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        _, t, steps = state
-        squares = (g / (gaps + t)) ** 2
-        total = squares.sum()
-        move = (jnp.sqrt(total) / radius - 1) * total / (squares / (gaps + t)).sum()
-        return t, t + move, steps + 1
-
-    def rising(state: tuple[Array, ...]) -> Array:
-        before, t, steps = state
-        return (t - before > 16 * jnp.finfo(t.dtype).eps * t) & (steps < _NEWTON_STEPS)
-
-    lowest = (abs(g) / radius - gaps).max()
-    return lax.while_loop(rising, newton, (jnp.zeros_like(lowest), lowest, jnp.int32(0)))[1]
+    sphere = _sphere(problem).at({"size": sizes.astype(M.dtype)})
+    centres, radii = sphere.centre_and_radius(d)
+    slopes = jnp.outer(centres, d * means) + linear
+    G = (slopes - slopes.mean(axis=1, keepdims=True)) / scale
+    U, best = maximise_on_spheres(A, G, radii, preference(means), rank)
+    bounds = constant - scale * best - centres * (slopes + linear).sum(axis=1)
+    return centres[:, None] + U, bounds

@@ -126,6 +126,21 @@ def test_interchangeable_features_rank_by_index(M, solver):
     assert fit_matrix(M, 4, solver=solver).order_.tolist() == list(range(13))
 
 
+@pytest.mark.parametrize("hidden", [0, 5])
+def test_wide_problem_equals_the_full_decomposition(hidden, monkeypatch):
+    """With `hidden`, the top eigenvector lies outside the Krylov subspace."""
+    rng = np.random.default_rng(0)
+    M = np.diag(rng.random(200)) - rng.random((200, 200)) / 400
+    M = M + M.T
+    M[:2], M[:, :2] = 0, 0
+    M[:2, :2] = hidden * np.array([[1, -1], [-1, 1]])
+    full = fit_matrix(M, 40)
+    monkeypatch.setattr("jaxfs.solvers.eigenfs._WIDE", 200)
+    wide = fit_matrix(M, 40)
+    np.testing.assert_allclose(wide.scores_, full.scores_, atol=1e-6)
+    assert wide.bound_ == pytest.approx(full.bound_, rel=1e-10)
+
+
 def test_zero_matrix():
     selector = fit_matrix(np.zeros((13, 13)), 4)
     assert (selector.objective_, selector.status_) == (0, "converged")
