@@ -45,6 +45,10 @@ class Adjacency(Operator):
 
         return lax.scan(add, Diagonal(self.centre) @ V, (self.neighbours.T, self.edges.T))[0]
 
+    def __rmatmul__(self, V: Float[Array, "... n"]) -> Float[Array, "... n"]:
+        # Transposing V = XᵀX·W would make XLA compute it again, rather than share it.
+        return super().__rmatmul__(V) if self.formed is None else product(V, self.formed)
+
     def __abs__(self) -> "Adjacency":
         return Adjacency.of(abs(self.centre), self.neighbours, abs(self.edges))
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -77,8 +77,14 @@ def sweep(
             "feature": np.arange(d) if names is None else names.astype(str),
             "rank": np.arange(1, d + 1),
         },
-        attrs={"selector": type(selector).__name__},
+        attrs={"selector": type(selector).__name__, **_plain_parameters(selector, axes)},
     )
+
+
+def _plain_parameters(selector: Selector, swept: Collection[str]) -> dict[str, Any]:
+    """The parameters that were held fixed and are numbers or text, the seed among them."""
+    parameters = selector.get_params().items()
+    return {k: v for k, v in parameters if k not in swept and isinstance(v, int | float | str)}
 
 
 def grid_axes(selector: Selector, grid: Mapping[str, Any]) -> dict[str, list[Any]]:
