@@ -19,6 +19,7 @@ from jaxfs.objectives.penalties import L21
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.selectors.task import Task
 from jaxfs.solvers.base import Solver
+from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.proximal import ProximalGradient
 from jaxfs.solvers.rules import Update
 from jaxfs.solvers.sylvester import solve_sylvester
@@ -92,13 +93,12 @@ class MDFS(SparseSelector):
     def _solver(self, problem: Problem) -> Solver:
         if self.solver == "proximal":
             return ProximalGradient(tol=float(self.tol), max_iter=int(self.max_iter))
-        return Update((_update_F, _update_W), **self._stopping())
+        return Update((_update_F, _update_W), majoriser=reweighted_majoriser, **self._stopping())
 
 
 def _laplacian(points: Any, data: Data, p: int | None) -> Any:
-    return knn_graph(
-        points, p or max(data.Y.shape[1] - 1, 1), "binary", symmetrise="mean"
-    ).laplacian
+    p = p or max(data.Y.shape[1] - 1, 1)
+    return knn_graph(points, p, "binary", symmetrise="mean").laplacian
 
 
 def _rows(data: Data, *, p: int | None, scale: Scale) -> Quadratic:

@@ -20,6 +20,7 @@ from jaxfs.objectives.penalties import L21
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.selectors.task import Task
 from jaxfs.solvers.base import Solver
+from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.rules import Update
 from jaxfs.solvers.sylvester import solve_sylvester
 
@@ -101,7 +102,8 @@ class MIFS(SparseSelector):
         )
 
     def _solver(self, problem: Problem) -> Solver:
-        return Update((_update_W, _update_V, _update_B), tol=0.0, **self._stopping())
+        rules = (_update_W, _update_V, _update_B)
+        return Update(rules, majoriser=reweighted_majoriser, tol=0.0, **self._stopping())
 
     def _expects_to_converge(self) -> bool:
         return False
