@@ -1,8 +1,10 @@
 """What an objective is made of: terms and penalties, each with named hyperparameters."""
 
 import copy
+import difflib
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from typing import Any, Self, TypeVar
 
 import equinox as eqx
@@ -27,6 +29,8 @@ class Part(Module):
     def _declare(self, owner: str, options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
         """Of the given keywords, one may be no option. That one names the weight."""
         others = [name for name in given if name not in options]
+        for name in others:
+            _refuse_misspelling(owner, name, [*options, *(f.name for f in fields(self))])
         misspelt = [name for name in others if hint(name, options)]
         if len(others) > 1:
             raise ValueError(
@@ -60,7 +64,7 @@ class Term(Part):
 
     - `f(W, data, *, delta=1.0)` names blocks first and returns a scalar. An option whose default
       is a float is traced, so a sweep batches it.
-    - `f(data, *, p=5)` names `data` first. It runs once for a whole sweep, or for each value of its
+    - `f(data, *, p=5)` names no block. It runs once for a whole sweep, or for each value of its
       options, and returns a `Quadratic`, a `RowNorms`, or a function of the first kind with its
       arrays bound by `jax.tree_util.Partial`.
 
@@ -74,21 +78,26 @@ class Term(Part):
     def __init__(
         self, function: Callable[..., Any], /, *, convex: bool = False, **given: Any
     ) -> None:
+        if isinstance(function, type) and issubclass(function, Part):
+            raise ValueError(f"Write {function.__name__}(...) with its arguments, not the class.")
         if not callable(function):
             raise ValueError(f"A term must be a function, a Term or a penalty, not {function!r}.")
         self.function = function
         self.convex = convex or getattr(function, "convex", False)
-        self._declare(f"Term({name_of(function)})", _options(function), given)
+        # A keyword that the function takes is an option, with or without a default.
+        taken = {name: given[name] for name in arguments(function) if name in given}
+        self._declare(f"Term({name_of(function)})", _options(function) | taken, given)
 
     @property
     def is_prepared(self) -> bool:
         """Whether the function is of the second kind."""
-        return next(iter(arguments(self.function)), None) == "data"
+        unbound = arguments(self.function).keys() - getattr(self.function, "keywords", {}).keys()
+        return unbound - self.hyperparameters.keys() == {"data"}
 
     @property
     def fixed(self) -> set[str]:
         """The options that cannot be traced: a new value means preparing again."""
-        options = _options(self.function)
+        options = {n: x for n, x in arguments(self.function).items() if n in self.hyperparameters}
         return {
             name
             for name, default in options.items()
@@ -96,6 +105,17 @@ class Term(Part):
             or not isinstance(self.hyperparameters[name], int | float)
             or not (isinstance(default, float) or isinstance(self.hyperparameters[name], float))
         }
+
+
+def _refuse_misspelling(owner: str, name: str, known: list[str]) -> None:
+    """Any name can be a weight, so a misspelt option would otherwise become one unnoticed."""
+    stem = name.rstrip("0123456789")
+    rivals = [other for other in known if other.rstrip("0123456789") != stem]
+    if near := difflib.get_close_matches(name, rivals, n=1, cutoff=0.85):
+        raise ValueError(
+            f"{owner} has no option {name!r}. Did you mean {near[0]!r}? If it is the weight, "
+            "give it a name that is less alike."
+        )
 
 
 def _options(function: Callable[..., Any]) -> dict[str, Any]:

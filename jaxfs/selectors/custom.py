@@ -6,12 +6,16 @@ from typing import Any, Self
 from sklearn.utils import Tags
 
 from jaxfs.inputs import targets
+from jaxfs.inputs.parameters import check_count, check_number
 from jaxfs.objectives.features import Scale
 from jaxfs.objectives.objective import Objective, zero_weights
 from jaxfs.objectives.problem import Problem
 from jaxfs.selectors.optimising import OptimisingSelector
+from jaxfs.selectors.task import Ranking
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.choice import default_solver
+from jaxfs.solvers.driver import Solution
+from jaxfs.solvers.proximal import ProximalGradient
 
 
 class ObjectiveSelector(OptimisingSelector):
@@ -78,11 +82,26 @@ class ObjectiveSelector(OptimisingSelector):
                 f"solver must be a Solver, such as jaxfs.ProximalGradient(), not {self.solver!r}. "
                 "Wrap an update rule in jaxfs.Update, and an Optax optimiser in jaxfs.Optax."
             )
+        if self.solver is not None:
+            check_number("tol", self.solver.tol)
+            check_number("stall", self.solver.stall)
+            check_count("max_iter", self.solver.max_iter, high=10**9)
+            if isinstance(self.solver, ProximalGradient) and self.solver.step_size is not None:
+                check_number("step_size", self.solver.step_size, 1e-100)
         for name in self._objective().hyperparameters.keys() & self.get_params(deep=False).keys():
             raise ValueError(
                 f"{name!r} is a parameter of the selector. Rename that hyperparameter."
             )
         super()._check_parameters()
+
+    def _ranking(self, problem: Problem, solution: Solution) -> Ranking:
+        is_blank = not (solution.n_iter or solution.scores.any() or solution.pull.any())
+        if is_blank and len(solution.blocks) > 1 and not problem.convex:
+            raise ValueError(
+                "The start is already stationary, as zeros are for a product of blocks, so it "
+                "ranks nothing. Draw one block at random in start(data, key)."
+            )
+        return super()._ranking(problem, solution)
 
     def _read_target(self, y: Any) -> Any:
         return None if y is None else targets.as_matrix(y)
