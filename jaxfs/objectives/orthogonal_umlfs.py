@@ -35,7 +35,7 @@ def orthogonal_umlfs_objective(**hyperparameters: Any) -> Objective:
         loss=_loss,
         features=Term(_similar_features, alpha=0.0),
         rows=Term(_smooth_labels, beta=10.0),
-        sparsity=L21(gamma=0.05, relative=True),
+        sparsity=L21(gamma=0.1, relative=True),
         orthogonal=Orthogonal(block="F", centred=True),
         start=_spectral_start,
     )

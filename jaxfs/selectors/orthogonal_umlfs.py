@@ -44,7 +44,7 @@ class OrthogonalUMLFS(OptimisingSelector):
         self,
         alpha: float = 0.0,
         beta: float = 10.0,
-        gamma: float = 0.05,
+        gamma: float = 0.1,
         n_pseudo_labels: int | None = None,
         *,
         n_features_to_select: float | None = None,
@@ -67,7 +67,7 @@ class OrthogonalUMLFS(OptimisingSelector):
 
     def default_grid(self) -> dict[str, list[Any]]:
         """The range of each weight over which the ranking changes."""
-        return {"alpha": [0.0, 0.1, 1.0], "beta": [3.0, 10.0, 30.0], "gamma": [0.02, 0.05, 0.2]}
+        return {"alpha": [0.0, 0.1, 1.0], "beta": [3.0, 10.0, 30.0], "gamma": [0.03, 0.1, 0.3]}
 
     def _check_parameters(self) -> None:
         if self.n_pseudo_labels is not None:

@@ -1,0 +1,82 @@
+"""UMLFS over the paper's grid, beside NumPy with a dense Cholesky solve."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks import Job, benchmark_arrays, close
+
+WEIGHTS = np.logspace(-3, 3, 7)
+Array = np.ndarray
+Call = Callable[[], Array]
+
+
+def inputs(name: str, beta: Any) -> dict[str, Array]:
+    X = benchmark_arrays(name)["X"][:2000]
+    return {"X": X, "alpha": WEIGHTS, "beta": np.array(beta)}
+
+
+def ours(X: Array, alpha: Array, beta: Array) -> Call:
+    from jaxfs import UMLFS, sweep
+
+    def run() -> Array:
+        grid = sweep(UMLFS(), X, alpha=alpha, beta=beta, progress=False)
+        return grid.objective.values.ravel()
+
+    return run
+
+
+def numpy_cholesky(X: Array, alpha: Array, beta: Array) -> Call:
+    """The peer also solves for one column only, and forms the similarities once for the grid."""
+    from scipy.linalg import blas, cho_factor, cho_solve
+
+    def solve(matrix: Array, b: Array) -> Array:
+        factor = cho_factor(matrix, lower=True, overwrite_a=True, check_finite=False)
+        return cho_solve(factor, b, check_finite=False)
+
+    def fit(L: Array, similarity: Array, system: Array, alpha: float, beta: float) -> float:
+        w, h, last = np.full(X.shape[1], 5**0.5), np.ones(len(X)), np.inf
+        for _ in range(50):
+            np.multiply(similarity, beta, out=system)
+            system.flat[:: len(X) + 1] += h
+            pulled = h * blas.dgemv(1, X.T, w, trans=1)
+            f = solve(system.T, pulled)
+            gram = blas.dsyrk(1, (X * np.sqrt(h)[:, None]).T, lower=1)
+            w = solve(gram + alpha * L.T, blas.dgemv(1, X.T, h * f))
+            misfit = abs(blas.dgemv(1, X.T, w, trans=1) - f)
+            spread = f @ (pulled - h * f)  # β·fᵀΛf, with no further product
+            value = misfit.sum() + alpha * w @ blas.dsymv(1, L.T, w) + spread
+            if abs(last - value) < 1e-3 * last:
+                break
+            h, last = 1 / (2 * np.maximum(misfit, 1e-8)), value
+        return value
+
+    def run() -> Array:
+        shared = np.corrcoef(X.T) ** 2, np.corrcoef(X) ** 2, np.empty((len(X), len(X)))
+        return np.array([fit(*shared, *point) for point in itertools.product(alpha, beta)])
+
+    return run
+
+
+def job(name: str, data: str, beta: Any = WEIGHTS) -> Job:
+    return Job(
+        name=name,
+        data=f"{data}, 2,000 rows",
+        interface="selector",
+        inputs=partial(inputs, data, beta),
+        ours=ours,
+        peers={"NumPy, dense Cholesky": numpy_cholesky},
+        # The iteration amplifies rounding: BLAS's thread count alone moves a final objective by 1%.
+        agree=close(0.05),
+        target=5,
+    )
+
+
+JOBS = [
+    job("UMLFS, 49-point grid", "scene"),
+    job("UMLFS, 49-point grid", "yeast"),
+    job("UMLFS, the grid's 7 points at β = 1", "scene", [1.0]),
+]
