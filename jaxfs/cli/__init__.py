@@ -9,12 +9,14 @@ import sys
 
 from jaxfs.cli.app import run
 from jaxfs.cli.cache import use_compilation_cache
+from jaxfs.cli.interrupt import watch_for_ctrl_c
 
 __all__ = ["main", "run"]
 
 
 def main() -> None:
     """Set up the process, run its command, and exit."""
+    watch_for_ctrl_c()
     use_compilation_cache()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has α or ±

@@ -15,10 +15,11 @@ from jaxfs.cli.commands.select import select
 from jaxfs.cli.commands.sweep import sweep
 from jaxfs.cli.commands.verify import verify
 from jaxfs.cli.errors import describe
+from jaxfs.cli.interrupt import INTERRUPTED, pressed
 from jaxfs.cli.terminal import note
 from jaxfs.cli.wiring import as_command
 
-MISTAKE, INTERRUPTED = 2, 130  # exit statuses; 1 is a check that failed
+MISTAKE = 2  # the exit status; 1 is a check that failed
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for _command in (demo, select, sweep, evaluate, compare, verify, datasets):
@@ -55,8 +56,9 @@ def run(arguments: Sequence[str]) -> int:
         except Exception as error:
             if os.environ.get("JAXFS_TRACEBACK"):
                 raise
-            note(f"Error: {describe(error)}", colour="red")
-            return MISTAKE
+            status = INTERRUPTED if pressed.is_set() else MISTAKE
+            if status == MISTAKE:
+                note(f"Error: {describe(error)}", colour="red")
     if status == INTERRUPTED:
         note("Interrupted.")
     return status or 0

@@ -12,7 +12,7 @@ from jaxfs.cli.outputs import check_outputs, write_figure, write_rows
 from jaxfs.cli.terminal import Report, described, note, rounded
 
 #: The bars that a seven-segment display lights for 0, 1, … 9: clockwise from the top, then middle.
-SEGMENTS = "abcdef bc abdeg abcdg bcfg acdfg acdefg abc abcdefg abcdfg".split()
+SEGMENTS = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
 N_TRAIN, N_TUNE = 1200, 800  # of 1,797 rows; the sweep fits the first 800 and is scored on 400
 N_PIXELS, N_RANDOM = 16, 10
 GRID: dict[str, Any] = {"alpha": [0.01, 0.1, 1, 10, 100], "gamma": [0.01, 0.03, 0.1, 0.2, 0.4]}

@@ -21,13 +21,11 @@ def select(
     source: Data, choice: Choice, reading: Reading, output: Output = None, reduced: Reduced = None
 ) -> Report:
     """Choose the best features."""
-    from jaxfs.studies.refitting import fit_selector
-
     data = reading.load(source)
     check_outputs(data.files, tables=[output, reduced])
     method, selector = choice.one(data)
     train, facts = training_rows(data)
-    fitted = fit_selector(selector, train)
+    fitted = selector.fit(train.features(), train.Y, categorical=train.categorical)
 
     chosen = fitted.order_[: fitted.n_selected_].tolist()
     names, scores = [data.feature_names[j] for j in chosen], fitted.scores_[chosen].tolist()
