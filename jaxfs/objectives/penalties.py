@@ -44,8 +44,15 @@ class Penalty(Part):
     traps_zero: ClassVar[bool] = False
 
     def __init__(
-        self, *, block: str = "W", nonnegative: bool = False, relative: bool = False, **given: Any
+        self,
+        *unnamed: Any,
+        block: str = "W",
+        nonnegative: bool = False,
+        relative: bool = False,
+        **given: Any,
     ) -> None:
+        if unnamed:
+            raise ValueError(f"Name the weight: {type(self).__name__}(gamma={unnamed[0]!r}).")
         self.block, self.nonnegative, self.relative = block, nonnegative, relative
         self._declare(type(self).__name__, self.options, given)
         self._check_options()
