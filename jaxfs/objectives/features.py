@@ -11,8 +11,15 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
-from jaxfs.objectives.module import Module
-from jaxfs.objectives.operators import Operator, Symmetric, apply, by_row, product, row_norms
+from jaxfs.objectives.operators import (
+    Operator,
+    Scalable,
+    Symmetric,
+    apply,
+    by_row,
+    product,
+    row_norms,
+)
 
 Scale: TypeAlias = Literal["standard", "centre", "minmax"] | None
 SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
@@ -20,7 +27,7 @@ SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
 _LARGEST_GRAM = 8000  # features; the matrix then takes half a gigabyte
 
 
-class Features(Module):
+class Features(Scalable):
     """An n×d matrix: `X @ W`, `X.T @ R`, and `X.gram(M)` for XᵀMX."""
 
     shape: eqx.AbstractVar[tuple[int, ...]]
@@ -72,7 +79,7 @@ class Features(Module):
         return self.dense()
 
 
-class _Transposed(Module):
+class _Transposed(Scalable):
     X: Features
 
     def __matmul__(self, R: Float[Array, "n ..."] | Features) -> Float[Array, "d ..."]:

@@ -1,7 +1,7 @@
 """Symmetric matrices that are known by their products."""
 
 import abc
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -27,7 +27,25 @@ def row_norms(M: Float[Array, "n ..."], floor: float = 0.0) -> Float[Array, " n"
     return jnp.where(small, floor, jnp.sqrt(jnp.where(small, 1, squares)))
 
 
-class Operator(Module):
+class Scalable(Module):
+    """A matrix that takes a factor in front, as in a formula: `2 * X.T @ R` is `2 * (X.T @ R)`."""
+
+    def __rmul__(self, factor: Any) -> "_Scaled":
+        return _Scaled(factor, self) if jnp.ndim(factor) == 0 else NotImplemented
+
+    def __neg__(self) -> "_Scaled":
+        return _Scaled(-1, self)
+
+
+class _Scaled(Scalable):
+    factor: Any
+    matrix: Any
+
+    def __matmul__(self, V: Any) -> Array:
+        return self.factor * (self.matrix @ V)
+
+
+class Operator(Scalable):
     """A symmetric matrix that need not be formed. It stands wherever an array would."""
 
     __array_ufunc__ = None  # so that a NumPy array on the left defers to `__rmatmul__`
