@@ -67,3 +67,4 @@ from .studies.tables import ScoreTable as ScoreTable
 from .studies.verification.counterexamples import find_counterexample as find_counterexample
 from .studies.verification.report import Report as Report
 from .studies.verification.verifying import verify as verify
+from .studies.tuning import tune as tune

@@ -93,6 +93,7 @@ class Multiplicative(RuleSolver):
         total = problem(anchor)
         for block, a in anchor.items():
             plus, minus, linear = self._sides(problem, a, block)
+            plus += 8 * jnp.finfo(a.dtype).eps * minus  # what its subtraction may have lost
             w, tiny = blocks[block], jnp.finfo(a.dtype).tiny
             logs = jnp.log(jnp.maximum(w, tiny)) - jnp.log(jnp.maximum(a, tiny))
             rise = plus * (w * w / a - a) - 2 * minus * a * logs - 2 * linear * (w - a)

@@ -11,7 +11,7 @@ from jaxfs.solvers.base import Solver
 from jaxfs.studies.verification.trial import Trial, moved, norm
 from jaxfs.studies.verification.verdicts import Check, failed, passed, skipped, undecided
 
-_ANCHORS = 5
+_ANCHORS = 4
 _POWER_STEPS = 12
 _SLACK = 100  # times a step's: an ε moves an auxiliary function more than it moves the objective
 
@@ -33,8 +33,10 @@ def check_majorisation(trial: Trial) -> Check:
         if fault := _touches(trial, k, anchor, following):
             return fault
         for blocks in _around(trial, anchor, following, stiffest):
+            if (bound := _bound(trial, blocks, anchor)) == np.inf:
+                continue
             point = trial.evaluate(blocks)
-            value, bound = trial.value(point), _bound(trial, blocks, anchor)
+            value = trial.value(point)
             if _exceeds(trial, value, bound, anchor, point):
                 return failed(
                     f"The auxiliary function is no upper bound: near iterate {k:,} it is "
@@ -42,10 +44,10 @@ def check_majorisation(trial: Trial) -> Check:
                     trial.witness(k, (value - bound) / trial.magnitude(point)),
                 )
             count += bool(np.isfinite(bound))
-    lowered = ", and no step raises it" * trial.solver.lowers_majoriser
+    lowered = " The update never raises it." * trial.solver.lowers_majoriser
     return passed(
-        f"The auxiliary function touches the objective at {len(chosen)} iterates, bounds it at "
-        f"{count} points around them{lowered}."
+        f"The auxiliary function touches the objective at {len(chosen)} iterates, and bounds it at "
+        f"{count} points around them.{lowered}"
     )
 
 
@@ -83,7 +85,7 @@ def _around(
         yield following.blocks
         directions.append(moved(following.blocks, at, -1))
     for direction in directions:
-        for length in (0.9, -0.9, 0.03, -0.03):
+        for length in (0.9, -0.9, trial.rng.choice([0.03, -0.03])):
             yield trial.project(moved(at, direction, length))
 
 

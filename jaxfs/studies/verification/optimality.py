@@ -35,16 +35,19 @@ def check_optimality(trial: Trial) -> Check:
 
 
 def _against(trial: Trial, value: float, source: str, is_certain: bool) -> Check:
-    gap, last = limits.gap_to(trial, value), trial.trace.values[-1]
+    gap, last = trial.gap_to(value), trial.trace.values[-1]
     state = f"The run reaches {trial.figure(last)} and {source} {trial.figure(value)}"
     measures = {"gap": gap, "best": -value if trial.maximises else value}
+    if gap < -limits.CLOSED and is_stationary(trial.trace) and trial.problem.convex:
+        measures["best"] = -last if trial.maximises else last
+        return passed(f"{state}. A stationary point of a convex problem is a minimum.", **measures)
     if gap <= limits.CLOSED:
         if is_certain:
             return passed(f"{state}.", **measures)
         return undecided(f"{state}, but neither is shown to be the minimum.", **measures)
     state += f", a gap of {gap:.1e}"
     if is_certain and limits.is_closing(trial, value):
-        return passed(f"{state} that is closing.", **measures)
+        return passed(f"{state} that extrapolates to zero.", **measures)
     if limits.is_locked(trial, value):
         return failed(f"{state}.", trial.witness(trial.trace.n_iter, gap), **measures)
     return undecided(f"{state}. The run is still moving: raise max_iter.", **measures)
@@ -55,7 +58,7 @@ def _rescaled(trial: Trial) -> Check | None:
     for factor in _RESCALINGS:
         blocks = trial.project({name: factor * x for name, x in trial.last.blocks.items()})
         value = trial.value(trial.evaluate(blocks))
-        if (gap := limits.gap_to(trial, value)) > limits.CLOSED:
+        if (gap := trial.gap_to(value)) > limits.CLOSED:
             return failed(
                 f"The limit times {factor:g} has a lower objective, {trial.figure(value)}. Either "
                 "a penalty's shrink does not match its value, or a gradient is wrong.",

@@ -8,18 +8,20 @@ from jaxfs.solvers.base import Solver
 from jaxfs.solvers.choice import default_solver
 from jaxfs.solvers.proximal import ProximalGradient
 from jaxfs.solvers.reweighted import Reweighted
-from jaxfs.studies.verification.tracing import Trace, default_steps, trace_all
+from jaxfs.studies.verification.tracing import Trace, affordable_steps, trace_all
 from jaxfs.studies.verification.trial import Trial
 
 #: A residual below this is stationary. One proximal step would gain about 10⁻¹² of the objective.
 STATIONARY = 1e-6
+#: A run this far above a rival, relative to the objective, has plainly not arrived.
+FAR = 1e-3
 
 
 def add_rivals(trials: Sequence[Trial], checks: Collection[str]) -> None:
     """Give the trials of one batch the rivals that these checks read.
 
     A convex problem is solved afresh, once for each setting. Where a run ended short of a
-    stationary point and that has not found the minimum, the default solver carries it on.
+    stationary point and that has not settled the matter, the default solver carries it on.
     """
     if not {"stationarity", "optimality", "rate"} & set(checks):
         return
@@ -28,7 +30,9 @@ def add_rivals(trials: Sequence[Trial], checks: Collection[str]) -> None:
 
     def run(solver: Solver, starts: dict) -> dict[int, Trace]:
         solver = solver.prepare(problems[0])
-        return trace_all(problems, solver, starts, default_steps(problems[0], solver))
+        limits = (20, 200) if isinstance(solver, Reweighted) else (1000, 20_000)
+        steps = affordable_steps(problems[0], solver, *limits)
+        return trace_all(problems, solver, starts, steps, tol=STATIONARY / 2)
 
     if problems[0].convex and sound:
         solver = _independent(problems[0], tested)
@@ -41,6 +45,7 @@ def add_rivals(trials: Sequence[Trial], checks: Collection[str]) -> None:
         index: trial.last.blocks
         for index, trial in sound.items()
         if not any(map(is_stationary, [trial.trace, *trial.rivals.values()]))
+        and not any(trial.gap_to(rival.values[-1]) > FAR for rival in trial.rivals.values())
     }
     if unsettled:
         solver = default_solver(problems[0])

@@ -17,7 +17,7 @@ def check_stationarity(trial: Trial) -> Check:
 
     if (lowest := limits.lowest(trial)) is None:
         return undecided(f"{state}, and no other solver can carry on.", residual=residual)
-    gap = limits.gap_to(trial, lowest.value)
+    gap = trial.gap_to(lowest.value)
     measures = {"residual": residual, "gap": gap}
     is_closed = abs(gap) <= limits.CLOSED
     if lowest.is_certain and (is_closed or (gap > 0 and limits.is_closing(trial, lowest.value))):

@@ -14,10 +14,12 @@ from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import History, Run, Status, begin
 from jaxfs.solvers.proximal import ProximalGradient
+from jaxfs.solvers.reweighted import Reweighted
 from jaxfs.solvers.scheduler import resume_all
 
 _TOL = 1e-8  # the residual at which there is nothing more to learn from a run
 _WORK = 1e10  # multiplications, roughly, for a run of the default length
+_SOLVE = 5e6  # and what the smallest linear solve counts as
 
 
 @dataclass
@@ -42,6 +44,11 @@ class Trace:
     def status(self) -> Status:
         return Status(int(self.run.status))
 
+    @property
+    def is_running(self) -> bool:
+        """Whether more steps would take it further."""
+        return self.status in (Status.RUNNING, Status.MAX_ITER)
+
     @cached_property
     def parts(self) -> Float[np.ndarray, "steps parts"]:
         return np.concatenate([chunk.parts for chunk in self.chunks])
@@ -61,6 +68,7 @@ def trace_all(
     solver: Solver,
     starts: Mapping[int, Blocks | None],
     steps: int,
+    tol: float = _TOL,
 ) -> dict[int, Trace]:
     """Run a prepared solver on those of the problems that have a start. None is its own start.
 
@@ -68,51 +76,72 @@ def trace_all(
     """
     traces = {}
     for index, start in starts.items():
-        run = jax.device_get(begin(problems[index], _until(solver, steps), start))
+        run = jax.device_get(begin(problems[index], _until(solver, tol, steps), start))
         weights = np.array(list(problems[index].weights.values()))
         first = History((run.point.parts * weights)[None], run.residual[None])
         traces[index] = Trace(run, {0: run.point}, [first])
 
     for mark in _marks(steps):
-        going = {i: t.run for i, t in traces.items() if t.status in _UNFINISHED}
-        if not going:
-            break
-        idle = _with_status(next(iter(going.values())), Status.STALLED)
-        runs = [
-            _with_status(going[index], Status.RUNNING) if index in going else idle
-            for index in range(len(problems))
-        ]
-        for index, run, chunks in resume_all(problems, _until(solver, mark), runs):
-            if index in going:
-                trace = traces[index]
-                trace.run, trace.points[int(run.n_iter)] = run, run.point
-                trace.chunks += chunks
+        while going := {i: t.run for i, t in traces.items() if t.is_running and t.n_iter < mark}:
+            idle = _with_status(next(iter(going.values())), Status.STALLED)
+            runs = [
+                _with_status(going[index], Status.RUNNING) if index in going else idle
+                for index in range(len(problems))
+            ]
+            for index, run, chunks in resume_all(problems, _until(solver, tol, mark), runs):
+                if index in going:
+                    _extend(problems[index], traces[index], run, chunks)
     return traces
 
 
-def default_steps(problem: Problem, solver: Solver) -> int:
-    """From 200 steps to 20,000, by the cost of one. No clock is read, so a report is repeatable."""
+def _extend(problem: Problem, trace: Trace, run: Run, chunks: list[History]) -> None:
+    trace.run, trace.points[int(run.n_iter)] = run, run.point
+    trace.chunks += chunks
+    if trace.status == Status.STALLED and is_escaping(problem, trace):
+        trace.run = _with_status(run._replace(idle=np.zeros_like(run.idle)), Status.MAX_ITER)  # type: ignore[arg-type]
+
+
+def is_escaping(problem: Problem, trace: Trace) -> bool:
+    """Whether a tiny entry that ought to grow is growing.
+
+    A multiplicative or reweighted update can seem to rest while one comes back from near zero.
+    """
+    last = trace.run.point
+    before = trace.points[max(k for k in trace.points if k <= 0.9 * trace.n_iter)].blocks
+    wanted = jax.device_get(_descend(problem, last))
+    return any(
+        ((abs(x) > 1.01 * abs(before[name])) & (wanted[name] * np.sign(x) > 10 * abs(x))).any()
+        for name, x in last.blocks.items()
+    )
+
+
+@jax.jit
+def _descend(problem: Problem, point: Point) -> Blocks:
+    steps = {name: 1 / metric for name, metric in problem.metric().items()}
+    return problem.descend(point.blocks, point.gradient, steps)
+
+
+def affordable_steps(problem: Problem, solver: Solver, fewest: int, most: int) -> int:
+    """A few seconds' steps, by the cost of one. No clock is read, so a report is repeatable."""
     (n, d), cells = problem.data.X.shape, sum(block.size for block in problem.start.values())
     columns = max(block.shape[-1] if block.ndim > 1 else 1 for block in problem.start.values())
     is_gram = problem.is_quadratic and problem.data.gram.formed is not None
     work = (d if is_gram else 2 * n) * d * columns + 100 * cells
-    if not (problem.is_quadratic or isinstance(solver, ProximalGradient)):
-        work += 2 * n * d * min(n, d)  # it may well solve a linear system
-    return int(np.clip(float(f"{_WORK / work:.1g}"), 200, 20_000))
-
-
-_UNFINISHED = (Status.RUNNING, Status.MAX_ITER)
+    is_first_order = problem.is_quadratic or isinstance(solver, ProximalGradient)
+    if isinstance(solver, Reweighted) or not is_first_order:
+        work += 2 * n * d * min(n, d) + _SOLVE  # it may well solve a linear system
+    return int(np.clip(float(f"{_WORK / work:.1g}"), fewest, most))
 
 
 def _with_status(run: Run, status: Status) -> Run:
     return run._replace(status=np.asarray(status.value, np.int32))  # type: ignore[arg-type]
 
 
-def _until(solver: Solver, steps: int) -> Solver:
+def _until(solver: Solver, tol: float, steps: int) -> Solver:
     def stopping(solver: Solver) -> tuple[Any, ...]:
         return solver.tol, solver.stall, solver.max_iter
 
-    return eqx.tree_at(stopping, solver, (_TOL, 0.0, steps))
+    return eqx.tree_at(stopping, solver, (tol, 0.0, steps))
 
 
 def _marks(steps: int) -> list[int]:

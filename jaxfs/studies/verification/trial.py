@@ -71,6 +71,10 @@ class Trial:
         """
         return 1e-9 * magnitude + 1e-12 * self.size
 
+    def gap_to(self, value: float) -> float:
+        """How far the run ended above a value, relative to the objective."""
+        return float(self.trace.values[-1] - value) / (self.magnitude(self.last) + 1e-6 * self.size)
+
     def witness(self, iteration: int | None, violation: float) -> Witness:
         iteration = None if iteration is None else int(iteration)
         return Witness(self.hyperparameters, self.start, iteration, float(violation))

@@ -33,7 +33,7 @@ from jaxfs.studies.verification.report import Record, Report, plain
 from jaxfs.studies.verification.rivals import add_rivals
 from jaxfs.studies.verification.stationarity import check_stationarity
 from jaxfs.studies.verification.streaming import check_dependency, check_stream
-from jaxfs.studies.verification.tracing import default_steps, trace_all
+from jaxfs.studies.verification.tracing import affordable_steps, trace_all
 from jaxfs.studies.verification.trial import Trial, scattered
 from jaxfs.studies.verification.verdicts import Check, combine, skipped
 
@@ -48,6 +48,7 @@ CHECKS: dict[str, Callable[[Trial], Check]] = {
 #: Checks for methods that optimise nothing, each with the kind of selector that it is for.
 STREAM_CHECKS = {"stream": (StreamSelector, check_stream), "dependency": (FSSRS, check_dependency)}
 
+_STEPS = (200, 20_000)  # the range of a run's default length
 _BATCH_CELLS = 400_000  # the variables of the runs whose iterates are held at once
 
 Finding = tuple[tuple[int, int], dict[str, Check], Record | None]
@@ -98,7 +99,7 @@ def verify(
     )
     axes = grid_axes(selector, grid) if grid else {}
     count = plan.starts * int(np.prod([len(values) for values in axes.values()], dtype=float))
-    require_memory(count * 16 * (max_iter or 20_000), f"Recording {count:,} runs")
+    require_memory(count * 16 * (max_iter or _STEPS[1]), f"Recording {count:,} runs")
     settings = grid_settings(axes)
     for setting in settings:
         selector._with(setting)._check_parameters()
@@ -192,7 +193,8 @@ def _trials(
             zip(batch, generators, keys, strict=True)
         )
     }
-    traces = trace_all(batch, solver, starts, plan.max_iter or default_steps(batch[0], solver))
+    steps = plan.max_iter or affordable_steps(batch[0], solver, *_STEPS)
+    traces = trace_all(batch, solver, starts, steps)
     trials = [
         Trial(
             problem=batch[index],
