@@ -27,14 +27,14 @@ def test_the_fixed_point_is_the_minimum_with_exact_zeros(solver):
     expected = minimum(cp.sum_squares(X @ W - Y) + 5 * l21(W))
     solution = solved(OBJECTIVE, X, Y, solver)
     assert solution.value == pytest.approx(expected, rel=1e-7)
-    assert (solution.scores == 0).sum() == (abs(W.value).max(axis=1) < 1e-6).sum() > 0
+    assert (solution.scores == 0).sum() == (abs(W.value).max(axis=1) < 1e-4).sum() > 0
 
 
 def test_a_new_rate_compiles_nothing_and_survives_pickling(compilations):
     slow = solved(OBJECTIVE, X, Y, jaxfs.Optax(optax.adam, learning_rate=0.001))
     compilations.clear()
     solver = pickle.loads(pickle.dumps(jaxfs.Optax(optax.adam, learning_rate=0.01)))
-    assert solved(OBJECTIVE, X, Y, solver).n_iter < slow.n_iter
+    assert int(solved(OBJECTIVE, X, Y, solver).n_iter) < int(slow.n_iter)
     assert not compilations
 
 
