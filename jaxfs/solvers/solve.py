@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import jax
+from jax import lax
 from jaxtyping import Array
 
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.choice import default_solver
 from jaxfs.solvers.driver import Solution, advance, begin, finish
+from jaxfs.solvers.implicit import as_minimiser
 
 
 def solve(
@@ -18,7 +20,11 @@ def solve(
     start: Blocks | Array | None = None,
     history: int = 1000,
 ) -> Solution:
-    """Minimise a problem. This works under `jax.jit` and `jax.vmap`.
+    """Minimise a problem. This works under `jax.jit`, `jax.vmap`, `jax.grad` and `jax.jvp`.
+
+    The blocks, `value`, `parts` and `scores` are differentiated implicitly, as the minimiser's,
+    whichever solver found it. That needs convex penalties. The derivative is NaN where the run
+    ended far from stationary. `residual` and `history` describe the run, and count as constants.
 
     Args:
         problem: From `Objective.prepare`; `problem.at(gamma=...)` changes its hyperparameters.
@@ -32,7 +38,7 @@ def solve(
 
 @partial(jax.jit, static_argnames="recorded")
 def _solve(problem: Problem, solver: Solver, start: Blocks | None, recorded: int) -> Solution:
-    run, history = advance(
-        problem, solver, begin(problem, solver, start), solver.max_iter, recorded
-    )
+    held, solver, start = lax.stop_gradient((problem, solver, start))
+    run, history = advance(held, solver, begin(held, solver, start), solver.max_iter, recorded)
+    run = run._replace(point=as_minimiser(problem, run.point))
     return replace(finish(problem, run), history=history)
