@@ -11,7 +11,7 @@ import jaxfs
 
 @jaxfs.convex
 def huber_loss(W, data, *, delta=0.5):
-    errors = jaxfs.row_norms(data.X @ W - (data.Y - data.Y.mean(axis=0)))
+    errors = jaxfs.row_norms(data.X @ W - (data.Y - data.training_Y.mean(axis=0)))
     return jnp.where(errors < delta, errors**2, delta * (2 * errors - delta)).sum()
 
 

@@ -19,12 +19,15 @@ class Data(Module):
         Y: The target, one column for each label, or None.
         gram: XᵀX, formed unless X is wide or sparse. `gram.dense()` is an array.
         given: The features before scaling.
+        training_Y: What a loss takes statistics such as the labels' means from. It is Y, except
+            on validation rows, where it is still the training rows' target.
     """
 
     X: Features
     Y: Any
     gram: Gram
     given: Features
+    training_Y: Any
 
     def __init__(
         self,
@@ -35,6 +38,7 @@ class Data(Module):
         self.given = X if isinstance(X, Features) else DenseFeatures(_floats(X))
         self.X = self.given.scaled(scale)
         self.Y = None if Y is None else _floats(Y, self.dtype)
+        self.training_Y = self.Y
         self.gram = self.X.gram()
         if self.Y is not None and (self.Y.ndim != 2 or len(self.Y) != self.X.shape[0]):
             raise ValueError(

@@ -29,7 +29,7 @@ def _errors(W: Weights, data: Data) -> Labels:
 
 
 def _centred_errors(W: Weights, data: Data) -> Labels:
-    return _errors(W, data) + data.Y.mean(axis=0)
+    return _errors(W, data) + data.training_Y.mean(axis=0)
 
 
 @convex
@@ -40,7 +40,7 @@ def logistic_loss(data: Data, *, prior_offset: bool = True) -> Callable[..., Sca
     Centred features alone could not tell that a label is rare.
     """
     _require_labels("logistic_loss", data.Y, 1)
-    return Partial(_logistic, offset=_log_odds(data.Y) if prior_offset else 0.0)
+    return Partial(_logistic, offset=_log_odds(data.training_Y) if prior_offset else 0.0)
 
 
 @jax.jit
@@ -61,8 +61,9 @@ def kl_loss(data: Data, *, prior_offset: bool = True) -> Callable[..., Scalar]:
     is the multinomial logistic loss. A row of zeros counts for nothing.
     """
     _require_labels("kl_loss", data.Y, np.inf)
-    shares, entropy, offset = _distributions(data.Y)
-    return Partial(_kl, shares=shares, entropy=entropy, offset=offset if prior_offset else 0.0)
+    shares, entropy, _ = _distributions(data.Y)
+    offset = _distributions(data.training_Y)[2] if prior_offset else 0.0
+    return Partial(_kl, shares=shares, entropy=entropy, offset=offset)
 
 
 @jax.jit

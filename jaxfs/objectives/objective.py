@@ -135,7 +135,7 @@ class Objective(Module):
         fixed -= {part.weight_name for part in parts.values()}
         numbers = {name: _number(value) for name, value in values.items() if name not in fixed}
 
-        terms = {name: _prepare_term(name, term, data) for name, term in declared.items()}
+        terms = {name: prepare_term(name, term, data) for name, term in declared.items()}
         start = self._first_blocks(data, terms, seed)
         self._check_blocks(start, terms | penalties, data)
         penalties = {name: penalty.at(numbers) for name, penalty in penalties.items()}
@@ -144,7 +144,7 @@ class Objective(Module):
             contents=Shared(Contents(data, terms, penalties, start)),
             scales=None,
             seed=seed,
-            options=tuple((name, value) for name, value in values.items() if name in fixed),
+            options=tuple((name, _plain(values[name])) for name in values if name in fixed),
             names=tuple(parts),
             weight_names=tuple(part.weight_name for part in parts.values()),
             scorer=self.scores,
@@ -178,6 +178,11 @@ class Objective(Module):
             )
 
 
+def _plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, which can be static."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def _number(value: Any) -> Any:
     """A Python float, whichever kind of number was given, so that the kind never recompiles."""
     return value if isinstance(value, jax.core.Tracer) else float(value)
@@ -191,15 +196,16 @@ def _is_convex(form: Any) -> bool:
     return isinstance(form, RowNorms) or (isinstance(form, Quadratic) and form.convex)
 
 
-def _prepare_term(name: str, term: Term, data: Data) -> Any:
+def prepare_term(name: str, term: Term, data: Data) -> Any:
+    """A term as a problem holds it: a form, or a function of the blocks."""
     if not term.is_prepared:
         return term.function
     form = call_by_name(term.function, {"data": data, **term.hyperparameters})
     if not (callable(form) or isinstance(form, RowNorms)):
         raise ValueError(
-            f"The term {name!r} takes `data` first, so it must return a Quadratic, a RowNorms or "
+            f"The term {name!r} names no block, so it must return a Quadratic, a RowNorms or "
             f"a function of the blocks, not {type(form).__name__}. To compute its value directly, "
-            "put the blocks first: f(W, data)."
+            "name the blocks: f(W, data)."
         )
     return form
 

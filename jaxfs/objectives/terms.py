@@ -1,6 +1,5 @@
 """Ready-made terms: losses, and graph terms over rows, labels and features."""
 
-from functools import partial
 from typing import Literal
 
 import jax
@@ -14,14 +13,15 @@ from jaxfs.objectives.graphs import EdgeWeights, knn_graph
 
 def squared_loss(data: Data, *, centre_labels: bool = False) -> Quadratic:
     """‖XW − Y‖²."""
-    return Quadratic(data.gram, None, *_moments(data.X, data.Y, centre_labels))
+    centre = data.training_Y if centre_labels else None
+    return Quadratic(data.gram, None, *_moments(data.X, data.Y, centre))
 
 
-@partial(jax.jit, static_argnames="centre")
+@jax.jit
 def _moments(
-    X: Features, Y: Float[Array, "n q"], centre: bool
+    X: Features, Y: Float[Array, "n q"], centre: Float[Array, "m q"] | None
 ) -> tuple[Float[Array, "d q"], Scalar]:
-    Y = Y - Y.mean(axis=0) if centre else Y
+    Y = Y if centre is None else Y - centre.mean(axis=0)
     return X.T @ Y, (Y * Y).sum()
 
 

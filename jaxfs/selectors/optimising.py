@@ -64,7 +64,10 @@ class OptimisingSelector(Selector):
             check_number(name, values[name], 0 if name in weights else -np.inf)
 
     def _batched(self) -> Collection[str]:
-        return self._objective().traced
+        objective = self._objective()
+        # A relative weight's unit is measured when preparing, and any option can move it.
+        is_relative = any(getattr(part, "relative", False) for part in objective.parts)
+        return [n for n in objective.traced if n in objective.weight_names or not is_relative]
 
     def problem(self, X: Any, y: Any = None, categorical: ArrayLike | None = None) -> Problem:
         """The pure JAX problem that `fit` would solve, over the columns that are not constant.
