@@ -1,6 +1,7 @@
 """The options that choose selectors and set their parameters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -67,15 +68,36 @@ class Choice:
             texts["solver"] = self.solver
         return {name: read_value(text) for name, text in texts.items()}
 
-    def one(self, data: "Dataset") -> tuple[str, "Selector"]:
-        """The one selector asked for, or else the default for this kind of target."""
+    @cached_property
+    def own_solver(self) -> Any:
+        """The solver from the user's file, if they named one. A function is an update rule."""
+        if not (self.solver and is_reference(self.solver)):
+            return None
+        value = self._code.load(self.solver, "solver")
+        value = value() if isinstance(value, type) else value
+        if not (callable(value) or isinstance(value, jaxfs.Solver)):
+            raise ValueError(
+                f"{self.solver} must be a Solver or an update rule, not {type(value).__name__}. "
+                "Wrap an Optax optimiser in jaxfs.Optax."
+            )
+        return value if isinstance(value, jaxfs.Solver) else jaxfs.Update(value)
+
+    @cached_property
+    def _code(self) -> UserCode:
+        return UserCode()
+
+    def one(self, data: "Dataset", *, with_solver: bool = True) -> tuple[str, "Selector"]:
+        """The one selector asked for, or else the default for this kind of target.
+
+        Without `with_solver`, using `own_solver` is left to the caller.
+        """
         if not (names := self._names()) and not self.objective:
             kind, reason = describe_target(data)
             names = ["umlfs" if self.paper and kind == "none" else SUITED[kind][0]]
             note(f"Using {METHODS[names[0]]}, because {reason}.")
         if len(names) + len(self.objective or ()) > 1:
             raise ValueError("Give one --method or --objective. To run several, use jaxfs compare.")
-        ((name, selector),) = self._build(names).items()
+        ((name, selector),) = self._build(names, self.own_solver if with_solver else None).items()
         if selector.__sklearn_tags__().target_tags.required:
             require_labels(data, name)
         return name, selector
@@ -86,19 +108,18 @@ class Choice:
             kind, reason = describe_target(data)
             names = list(SUITED[kind])
             note(f"Comparing {', '.join(METHODS[name] for name in names)}, because {reason}.")
-        return self._build(names)
+        return self._build(names, self.own_solver)
 
     def _names(self) -> list[str]:
         return [name.strip() for text in self.method or () for name in text.split(",") if name]
 
-    def _build(self, names: list[str]) -> dict[str, "Selector"]:
-        code = UserCode()
+    def _build(self, names: list[str], solver: Any) -> dict[str, "Selector"]:
         references = [*(self.objective or ()), *filter(is_reference, names)]
         selectors: dict[str, Any] = {}
         for reference in references:
             default = "selector" if reference in names else "objective"
             name = reference if title(reference) in selectors else title(reference)
-            selectors[name] = _as_selector(code.load(reference, default), reference)
+            selectors[name] = _as_selector(self._code.load(reference, default), reference)
         built_in = [method_class(name) for name in names if not is_reference(name)]
         if self.paper and not any(hasattr(kind, "paper") for kind in built_in):
             raise ValueError("--paper applies only to rmlfs, umlfs, fssrs and eigenfs.")
@@ -107,8 +128,8 @@ class Choice:
                 raise ValueError(f"Two selectors are called {kind.__name__}. Name each once.")
             selectors[kind.__name__] = getattr(kind, "paper", kind)() if self.paper else kind()
         _set_parameters(selectors, self.parameters)
-        if self.solver and is_reference(self.solver):
-            _give_solver(selectors, _as_solver(code.load(self.solver, "solver")))
+        if solver is not None:
+            _give_solver(selectors, solver)
         for selector in selectors.values():
             selector._check_parameters()
         return selectors
@@ -126,11 +147,6 @@ def _as_selector(value: Any, reference: str) -> "Selector":
         f"{reference} is of type {type(value).__name__}. Expected a jaxfs.Objective, a function "
         "of W and data, or a jaxfs selector."
     )
-
-
-def _as_solver(value: Any) -> Any:
-    value = value() if isinstance(value, type) else value
-    return jaxfs.Update(value) if callable(value) else value
 
 
 def _set_parameters(selectors: dict[str, Any], parameters: dict[str, Any]) -> None:

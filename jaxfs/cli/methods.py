@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from jaxfs.data import Dataset
 
 _OWN = ("RMLFS", "FSSRS", "EigenFS", "OrthogonalUMLFS", "UMLFS")
-_BASELINES = [name for name in baselines.__all__ if name.lower() != name]
+_BASELINES = [name for name in dir(baselines) if name.lower() != name]
 #: Each method's class name, by its name on the command line.
 METHODS = {
     name.lower(): name

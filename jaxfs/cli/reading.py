@@ -40,7 +40,8 @@ class Reading:
     def load(self, source: str) -> "Dataset":
         """Open a data set, and say what was left out of it."""
         labels = list(filter(None, self.labels)) if self.labels else None  # '' means no labels
-        data = jaxfs.load(source, **vars(self) | {"labels": labels})
+        options: dict[str, Any] = vars(self) | {"labels": labels}
+        data = jaxfs.load(source, **options)
         if data.set_aside:
             note(
                 f"{data.name}: set aside {counted(len(data.set_aside), 'identifier column')}: "

@@ -22,7 +22,9 @@ def as_command(function: Callable[..., Report]) -> Callable[..., int]:
     Whatever the work prints, as a user's objective may, goes to standard error.
     """
     own = inspect.signature(function).parameters.values()
-    groups = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)
+    }
 
     @functools.wraps(function)
     def command(*, as_json: bool, **values: Any) -> int:

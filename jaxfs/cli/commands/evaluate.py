@@ -29,9 +29,10 @@ def evaluate(
     check_outputs(data.files, tables=[output], result=save)
     method, selector = choice.one(data)
     note_missing(data)
-    how = scoring.keywords() | {"seed": seed}
+    how: dict[str, Any] = scoring.keywords() | {"seed": seed}
     scores = jaxfs.evaluate(selector, data, **how)
-    whole = jaxfs.evaluate(jaxfs.baselines.Random(), data, **how | {"sizes": 1.0})
+    how["sizes"] = 1.0  # any order serves for all the features
+    whole = jaxfs.evaluate(jaxfs.baselines.Random(), data, **how)
 
     metrics = list(map(str, scores.data_vars))
     rows, (everything,) = _rows(scores, metrics), _rows(whole, metrics)

@@ -1,7 +1,7 @@
 """`jaxfs select`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -25,7 +25,7 @@ def select(
     check_outputs(data.files, tables=[output, reduced])
     method, selector = choice.one(data)
     train, facts = training_rows(data)
-    fitted = selector.fit(train.features(), train.Y, categorical=train.categorical)
+    fitted: Any = selector.fit(train.features(), train.Y, categorical=train.categorical)
 
     chosen = fitted.order_[: fitted.n_selected_].tolist()
     names, scores = [data.feature_names[j] for j in chosen], fitted.scores_[chosen].tolist()
@@ -43,7 +43,7 @@ def select(
     outcome = {n: getattr(fitted, f"{n}_", None) for n in ("status", "n_iter", "objective")}
     heading = f"{method} chose {len(chosen):,} of {counted(facts['n_features'], 'feature')}"
     if outcome["status"]:
-        heading += f" ({outcome['status']} after {counted(outcome['n_iter'], 'iteration')})"
+        heading += f" ({outcome['status']} after {counted(fitted.n_iter_, 'iteration')})"
     view: list[object] = [f"{heading}.", rows] if rows else [f"{heading}."]
     if hasattr(fitted, "coef_") and (idle := scores.count(0)):
         view.append(f"The last {idle:,} have no weight, and are in order of nearness to entering.")

@@ -41,7 +41,8 @@ def sweep(
     data = reading.load(source)
     check_outputs(data.files, tables=[output], result=save)
     method, selector = choice.one(data)
-    axes = grid_axes(selector, read_grid(grid) or _default_grid(method, selector, choice))
+    asked = read_grid(grid) or _default_grid(method, selector, choice)
+    axes: dict[str, Any] = grid_axes(selector, asked)
     if choice.paper and type(selector) is jaxfs.RMLFS and "solver" not in choice.parameters | axes:
         selector.set_params(solver="proximal")
         note("Solving the published model to its minimum. The paper's update: --solver printed.")

@@ -1,6 +1,6 @@
 """`jaxfs verify`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -38,10 +38,13 @@ def verify(
 
     data = reading.load(source)
     check_outputs(data.files, tables=[output])
-    method, selector = choice.one(data)
-    axes = grid_axes(selector, read_grid(grid)) if grid else {}
+    method, selector = choice.one(data, with_solver=False)
+    axes: dict[str, Any] = grid_axes(selector, read_grid(grid)) if grid else {}
     if "max_iter" in axes:
         raise ValueError("verify runs past the method's max_iter. Limit it with --max-iter.")
+    if choice.solver and "solver" in axes:
+        raise ValueError("Give --solver or --grid solver=A,B, not both.")
+    axes.setdefault("solver", choice.own_solver)
     train, facts = training_rows(data)
     report = jaxfs.verify(
         selector,
