@@ -22,7 +22,7 @@ def grid_inputs(name: str, weights: list[float]) -> dict[str, Any]:
 
     data = benchmark_arrays(name, train=True)
     X, Y = data["X"][:, np.ptp(data["X"], axis=0) > 0], data["Y"]
-    tight = jaxfs.RMLFS.paper(solver="proximal", tol=1e-7)
+    tight = jaxfs.RMLFS.paper(solver="proximal")
     minima = jaxfs.sweep(tight, X, Y, alpha=weights, beta=weights, gamma=weights).objective.values
     with jax.enable_x64(True):
         S_X, S_Y = (np.asarray(jaxfs.knn_graph(P, sigma=1).similarity.dense()) for P in (X, Y.T))
@@ -30,10 +30,12 @@ def grid_inputs(name: str, weights: list[float]) -> dict[str, Any]:
     return {"X": X, "Y": Y, "weights": weights, "minima": minima, "grams": grams, "S_Y": S_Y}
 
 
-def our_grid(X: np.ndarray, Y: np.ndarray, weights: list[float], **_: Any) -> Call:
+def our_grid(X: np.ndarray, Y: np.ndarray, weights: list[float], tol: float, **_: Any) -> Call:
+    """`tol` is looser than the default, which ends about 10⁴ times nearer than the gap asks."""
     from jaxfs import RMLFS, sweep
 
-    model, grid = RMLFS.paper(solver="proximal"), dict.fromkeys(("alpha", "beta", "gamma"), weights)
+    model = RMLFS.paper(solver="proximal", tol=tol)
+    grid = dict.fromkeys(("alpha", "beta", "gamma"), weights)
     return lambda: sweep(model, X, Y, **grid).objective.values
 
 
@@ -104,13 +106,17 @@ JOBS = [
             data=name,
             interface="function",
             inputs=partial(grid_inputs, name, weights),
-            ours=our_grid,
+            ours=partial(our_grid, tol=tol),
             peers={"Algorithm 1 in NumPy": algorithm_1},
             agree=both_within_gap,
             target=20,
             peer_threads=threads,
         )
-        for name, weights, threads in [("arts", WEIGHTS, (2,))]
+        for name, weights, tol, threads in [
+            ("arts", WEIGHTS, 1e-4, (2,)),
+            ("flags", WEIGHTS, 1e-4, (1,)),
+            ("image", [0.1, 0.5, 1.0], 3e-5, (1,)),
+        ]
     ),
     *(
         Job(

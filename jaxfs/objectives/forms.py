@@ -25,17 +25,15 @@ class Quadratic(Module):
 
     left: Symmetric | None = None
     right: Symmetric | None = None
-    linear: Float[ArrayLike, "d ..."] = 0.0
+    linear: Float[ArrayLike, "d ..."] = 0
     constant: Float[ArrayLike, ""] = 0.0
     block: str = eqx.field(static=True, default="W", kw_only=True)
     convex: bool = eqx.field(static=True, default=True, kw_only=True)
 
     def __call__(self, W: Float[Array, "d ..."]) -> Scalar:
-        return (
-            _symmetric_form(W, (self.left, self.right))
-            - 2 * (W * self.linear).sum()
-            + self.constant
-        )
+        value = _symmetric_form(W, (self.left, self.right)) + self.constant
+        is_absent = isinstance(self.linear, int) and self.linear == 0  # XLA would multiply by it
+        return value if is_absent else value - 2 * (W * self.linear).sum()
 
     def product(self, W: Float[Array, "d ..."]) -> Float[Array, "d ..."]:
         """left·W·right."""

@@ -12,12 +12,12 @@ from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.blocks import choose, inner, minus
 
-_RELAX = 0.95  # each accepted step lowers the curvature estimate by this factor
+_RELAX = 0.9  # each step that is short enough lowers the curvature estimate by this factor
 
 
 class _Memory(NamedTuple):
     previous: Point
-    theta: Scalar  # Nesterov's sequence; 1 means no momentum
+    theta: Scalar  # grows with each step; 1 means no momentum
     curvature: Scalar  # the step is 1/(curvature × metric)
 
 
@@ -25,7 +25,7 @@ class ProximalGradient(Solver):
     """W ← prox(V − t·∇f(V)), with V = W, or a point extrapolated from the last two (FISTA).
 
     By default it needs no step size. Each row's step is scaled by its own curvature, a step that
-    proves too long is taken back and shortened, and the momentum restarts when it stops helping,
+    would raise the objective is taken back, and the momentum restarts when it stops helping,
     so the objective never rises. A quadratic objective costs one product a step.
 
     Attributes:
@@ -69,12 +69,13 @@ class ProximalGradient(Solver):
     ) -> tuple[Point, _Memory]:
         """One step in some of the blocks."""
         previous, theta, curvature = memory
-        following = (1 + jnp.sqrt(1 + 4 * theta**2)) / 2 if self.accelerated else theta
-        base = (
-            _extrapolate(problem, point, previous, (theta - 1) / following)
-            if self.accelerated
-            else point
-        )
+        base, following = point, theta
+        if self.accelerated:
+            # With restarts to guard it, the momentum can grow faster than Nesterov's.
+            is_textbook = self.step_size is not None
+            following = (1 + jnp.sqrt(1 + 4 * theta**2)) / 2 if is_textbook else theta + 1
+            momentum = (theta - 1) / (following if is_textbook else theta)
+            base = _extrapolate(problem, point, previous, momentum)
         if self.step_size is not None:
             steps: dict[str, Any] = dict.fromkeys(moving, self.step_size)
             new = problem.evaluate(problem.descend(base.blocks, base.gradient, steps))
@@ -88,10 +89,10 @@ class ProximalGradient(Solver):
         bend, length = _bend(problem, base, new, move), inner(scaled, move)
 
         short_enough = bend <= curvature * length  # False for NaN too
-        rose = ~(problem.value(new) <= problem.value(point) + problem.rounding(point))
-        accept = short_enough & ~(rose & (theta > 1))
+        change, rounding = problem.value(new) - problem.value(point), problem.rounding(point)
+        accept = (change < -rounding) | (short_enough & ((change <= rounding) | (theta == 1)))
         overshot = inner(scaled, minus(new.blocks, point.blocks)) < 0
-        restart = jnp.where(short_enough, rose | overshot, ~jnp.isfinite(bend))
+        restart = jnp.where(accept, overshot, short_enough | ~jnp.isfinite(bend))
         theta = jnp.where(restart, 1, jnp.where(accept, following, theta))
         raised = jnp.clip(
             jnp.nan_to_num(1.2 * bend / length, nan=jnp.inf), 1.5 * curvature, 10 * curvature

@@ -17,6 +17,7 @@ from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin,
 
 _CHUNK_STEPS = 256  # the most steps between two returns to Python
 _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are prompt
+_STRAGGLER_SECONDS = 2.0  # by then, a last slow setting repays compiling a batch of one
 _CPU_CELLS = 50_000  # a CPU gains nothing from a batch with more variables than this
 _BATCH_BYTES = 2e9
 _WARM_BYTES = 2e8
@@ -72,7 +73,7 @@ def _schedule(
     """Yield each of the `count` waiting lanes once it has ended."""
     width = 1 if count == 1 or solver.branches else min(count, _batch_width(problem, solver))
     lanes: list[_Lane] = []
-    steps = _first_chunk(problem, width)
+    steps, wasted = _first_chunk(problem, width), 0.0
 
     while True:
         for lane in [lane for lane in lanes if lane.run.status != Status.RUNNING]:
@@ -81,13 +82,15 @@ def _schedule(
         if len(lanes) < width and (entry := next(waiting, None)) is not None:
             lanes.append(entry)
         elif lanes:
-            steps = _advance_lanes(lanes, solver, width, steps)
+            steps, elapsed = _advance_lanes(lanes, solver, width, steps)
+            wasted += elapsed if len(lanes) == 1 else 0
+            width = 1 if wasted > _STRAGGLER_SECONDS else width
         else:
             return
 
 
-def _advance_lanes(lanes: list[_Lane], solver: Solver, width: int, steps: int) -> int:
-    """Advance the lanes by one chunk, and return the number of steps for the next."""
+def _advance_lanes(lanes: list[_Lane], solver: Solver, width: int, steps: int) -> tuple[int, float]:
+    """Advance the lanes by one chunk. Return the steps for the next, and the time taken."""
     padded = (lanes * width)[:width]
     stacked = _stack([(lane.problem.hyperparameters, lane.run) for lane in padded])
     started = time.perf_counter()
@@ -98,7 +101,7 @@ def _advance_lanes(lanes: list[_Lane], solver: Solver, width: int, steps: int) -
         taken = int(run.n_iter - lane.run.n_iter)
         lane.run, most = run, max(most, taken)
         lane.history.append(jax.tree.map(lambda rows, taken=taken: rows[:taken], history))
-    return int(np.clip(most * _CHUNK_SECONDS / elapsed, 1, _CHUNK_STEPS))
+    return int(np.clip(most * _CHUNK_SECONDS / elapsed, 1, _CHUNK_STEPS)), elapsed
 
 
 @jax.jit
