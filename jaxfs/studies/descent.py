@@ -18,7 +18,7 @@ class _Ended(Exception):
 def descend(
     slope: Slope, start: Mapping[str, float], bounds: Mapping[str, tuple[float, float]], most: int
 ) -> list[tuple[dict[str, float], float]]:
-    """Each setting that L-BFGS-B tries, and its loss. A derivative that is NaN ends the search.
+    """Each setting that L-BFGS-B tries, and its loss. Empty if the start has no derivative.
 
     It moves in log(θ + 10·low). Weights act by ratios, yet in log θ itself one that should vanish
     would only creep towards its lower bound. The loss counts in per cent of its first value.
@@ -35,10 +35,13 @@ def descend(
                 raise _Ended
             tried[values] = slope(dict(zip(bounds, values, strict=True)))
         loss, gradient = tried[values]
-        if not np.isfinite([loss, *gradient]).all():
+        first = next(iter(tried.values()))[0]
+        unit = abs(first) / 100 or 1
+        if np.isfinite([loss, *gradient]).all():
+            return loss / unit, gradient * np.exp(z) / unit
+        if len(tried) == 1:
             raise _Ended
-        unit = abs(next(iter(tried.values()))[0]) / 100 or 1
-        return loss / unit, gradient * np.exp(z) / unit
+        return first / unit + 10, np.zeros_like(z)  # worse than the start, so the step is shortened
 
     values = np.clip([start[name] for name in bounds], low, high)
     with contextlib.suppress(_Ended):
@@ -48,4 +51,6 @@ def descend(
         box = np.log([low + shift, high + shift]).T
         stopping = {"gtol": 1e-3, "ftol": 1e-7}
         minimize(evaluate, np.log(values + shift), jac=True, bounds=box, options=stopping)
+    if not np.isfinite(next(iter(tried.values()))[1]).all():
+        return []
     return [(dict(zip(bounds, values, strict=True)), found[0]) for values, found in tried.items()]

@@ -96,15 +96,14 @@ class LossSearch:
         def slope(setting: dict[str, float]) -> tuple[float, Vector]:
             next(ticks)
             losses, gradients = zip(*(fold.slope(setting) for fold in folds), strict=True)
-            last[:] = np.sum(gradients, axis=0)
-            return sum(losses), last.copy()
+            return sum(losses), np.sum(gradients, axis=0)
 
-        last, reason = np.zeros(len(bounds)), obstacle(folds[0].problem)
+        reason = obstacle(folds[0].problem)
         try:
             tried = [] if reason else descend(slope, own, bounds, max_steps)
         finally:
             ticks.close()  # type: ignore[attr-defined]
-        if len(tried) == 1 and not np.isfinite(last).all():
+        if not (reason or tried):
             reason = "The solver stops short of a smooth minimum, so there is no derivative."
         if reason and over is not None:
             raise ValueError(f"{reason} In place of over=, list the values to try, as for sweep.")

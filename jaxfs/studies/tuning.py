@@ -25,7 +25,11 @@ from jaxfs.studies.sweeping import coordinate, grid_axes, grid_settings
 
 Tuned = TypeVar("Tuned", bound=Selector)
 
-_DEFAULT_METRIC = {"labels": "average_precision", "distributions": "chebyshev", "classes": "accuracy"}
+_DEFAULT_METRIC = {
+    "labels": "average_precision",
+    "distributions": "chebyshev",
+    "classes": "accuracy",
+}
 
 
 def tune(
