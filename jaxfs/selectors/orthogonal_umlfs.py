@@ -25,8 +25,8 @@ class OrthogonalUMLFS(OptimisingSelector):
 
     Args:
         alpha: The weight of L, the squared correlations between features.
-        beta: The weight of L_X, the normalised Laplacian of the rows' neighbour graph. Below
-            about 1, F gathers on a few rows.
+        beta: The weight of L_X, the normalised Laplacian of the rows' neighbour graph. Without
+            it the loss draws F onto a few rows.
         gamma: The sparsity weight, as a fraction of the value that keeps W at zero.
         n_pseudo_labels: The columns of F. The default is 10, or a fifth of the number of rows or
             of features if that is less.
@@ -66,7 +66,7 @@ class OrthogonalUMLFS(OptimisingSelector):
         self.max_iter = max_iter
 
     def default_grid(self) -> dict[str, list[Any]]:
-        """The range of each weight over which the ranking changes."""
+        """Three values of each weight, around its default."""
         return {"alpha": [0.0, 0.1, 1.0], "beta": [3.0, 10.0, 30.0], "gamma": [0.03, 0.1, 0.3]}
 
     def _check_parameters(self) -> None:
