@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs install-check
 
 demo: $(VENV)/.has-jaxfs
 	$(BIN)/jaxfs demo
@@ -15,6 +15,18 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build
+
+# Installs the committed tree from its git URL, as a wheel, and runs it outside the checkout.
+install-check:
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && cd "$$scratch" && \
+	$(PYTHON) -m venv env && env/bin/pip install --quiet "git+file://$(CURDIR)" && \
+	test -f env/lib/*/site-packages/jaxfs/py.typed && \
+	printf 'a,b,y\n1,5,no\n2,3,no\n8,4,yes\n9,4,yes\n' > table.csv && \
+	export XDG_CACHE_HOME="$$scratch" && \
+	env/bin/jaxfs demo && env/bin/jaxfs select table.csv --labels y
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

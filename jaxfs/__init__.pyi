@@ -39,6 +39,7 @@ from .selectors.base import Selector as Selector
 from .selectors.custom import ObjectiveSelector as ObjectiveSelector
 from .selectors.eigenfs import EigenFS as EigenFS
 from .selectors.fssrs import FSSRS as FSSRS
+from .selectors.optimising import OptimisingSelector as OptimisingSelector
 from .selectors.orthogonal_umlfs import OrthogonalUMLFS as OrthogonalUMLFS
 from .selectors.rmlfs import RMLFS as RMLFS
 from .selectors.umlfs import UMLFS as UMLFS
@@ -64,7 +65,7 @@ from .studies.storage import load_result as load_result
 from .studies.storage import save_result as save_result
 from .studies.sweeping import sweep as sweep
 from .studies.tables import ScoreTable as ScoreTable
+from .studies.tuning import tune as tune
 from .studies.verification.counterexamples import find_counterexample as find_counterexample
 from .studies.verification.report import Report as Report
 from .studies.verification.verifying import verify as verify
-from .studies.tuning import tune as tune

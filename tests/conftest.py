@@ -3,9 +3,16 @@ import os
 
 import jax
 import pytest
+import scipy.linalg  # noqa: F401  (loads the BLAS whose threads are limited below)
+import threadpoolctl
 from hypothesis import HealthCheck, settings
 
 import jaxfs
+
+# Parallel workers get one thread each: XLA's pool crawls when the cores are oversubscribed.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["PJRT_NPROC"] = "1"
+    threadpoolctl.threadpool_limits(1)
 
 settings.register_profile(
     "quick",
