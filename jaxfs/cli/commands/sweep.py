@@ -45,7 +45,7 @@ def sweep(
     axes: dict[str, Any] = grid_axes(selector, asked)
     if choice.paper and type(selector) is jaxfs.RMLFS and "solver" not in choice.parameters | axes:
         selector.set_params(solver="proximal")
-        note("Solving the published model to its minimum. The paper's update: --solver printed.")
+        note("Solving the published model to its minimum (as published: --solver multiplicative).")
     scorer = _Scorer(data, learner) if score or learner else None
     train, facts = training_rows(data)
     result = jaxfs.sweep(selector, train.features(), train.Y, categorical=train.categorical, **axes)
