@@ -6,6 +6,7 @@ from jaxtyping import Scalar
 from jaxfs.objectives.problem import Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.studies.verification import limits
+from jaxfs.studies.verification.fixed_points import leaves_solution
 from jaxfs.studies.verification.rivals import is_stationary
 from jaxfs.studies.verification.trial import Trial
 from jaxfs.studies.verification.verdicts import Check, failed, passed, skipped, undecided
@@ -50,7 +51,8 @@ def _against(trial: Trial, value: float, source: str, is_certain: bool) -> Check
         return passed(f"{state} that extrapolates to zero.", **measures)
     if limits.is_locked(trial, value):
         return failed(f"{state}.", trial.witness(trial.trace.n_iter, gap), **measures)
-    return undecided(f"{state}. The run is still moving: raise max_iter.", **measures)
+    slow = undecided(f"{state}. The run is still moving: raise max_iter.", **measures)
+    return leaves_solution(trial) or slow
 
 
 def _rescaled(trial: Trial) -> Check | None:

@@ -1,13 +1,14 @@
 """Stationarity: the limit satisfies the first-order conditions."""
 
 from jaxfs.studies.verification import limits
+from jaxfs.studies.verification.fixed_points import leaves_solution
 from jaxfs.studies.verification.rivals import is_stationary
 from jaxfs.studies.verification.trial import Trial
 from jaxfs.studies.verification.verdicts import Check, failed, passed, undecided
 
 
 def check_stationarity(trial: Trial) -> Check:
-    """Pass on a small residual. Fail only a run at rest, where another solver can do better."""
+    """Pass on a small residual. Fail only a run that cannot arrive where another solver does."""
     if fault := trial.divergence or limits.infeasible(trial):
         return fault
     steps, residual = trial.trace.n_iter, trial.trace.residuals[-1]
@@ -36,4 +37,5 @@ def check_stationarity(trial: Trial) -> Check:
             trial.witness(steps, residual),
             **measures,
         )
-    return undecided(f"{state}, and the run is still moving. Raise max_iter.", **measures)
+    slow = undecided(f"{state}, and the run is still moving. Raise max_iter.", **measures)
+    return leaves_solution(trial) or slow

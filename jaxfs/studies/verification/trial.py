@@ -27,6 +27,7 @@ class Trial:
     Attributes:
         maximises: Whether the method's paper maximises the negative of the problem.
         rivals: Runs of other solvers on the same problem, by name.
+        restart: A run of the same solver from a rival's solution, if one was needed.
     """
 
     problem: Problem
@@ -37,6 +38,7 @@ class Trial:
     rng: np.random.Generator
     maximises: bool = False
     rivals: dict[str, Trace] = field(default_factory=dict)
+    restart: Trace | None = None
 
     @property
     def last(self) -> Point:

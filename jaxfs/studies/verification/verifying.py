@@ -25,6 +25,7 @@ from jaxfs.solvers.base import Solver
 from jaxfs.studies.progress import track
 from jaxfs.studies.sweeping import grid_axes, grid_settings, group_settings
 from jaxfs.studies.verification.descent import check_descent
+from jaxfs.studies.verification.fixed_points import add_restarts
 from jaxfs.studies.verification.gradient import check_gradient
 from jaxfs.studies.verification.majorisation import check_majorisation
 from jaxfs.studies.verification.optimality import check_optimality
@@ -208,6 +209,7 @@ def _trials(
         for index, (position, start) in enumerate(keys)
     ]
     add_rivals(trials, plan.checks)
+    add_restarts(trials)
     return trials
 
 
