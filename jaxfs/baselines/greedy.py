@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 from jaxtyping import Float, Integer
 
-from jaxfs.baselines.targets import require_variation
 from jaxfs.baselines.ties import ROUNDING_BITS, first_best, settle_ties
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_count
@@ -135,7 +134,6 @@ class InformationSelector(Selector):
 
     def _histograms(self, task: Task, Y: Integer[np.ndarray, "n *q"]) -> Histograms:
         name = type(self).__name__
-        require_variation(Y, name)
         labels = Y.reshape(len(Y), -1).astype(np.min_scalar_type(int(Y.max())))
         codes = equal_width(task.X, self.n_bins, task.categorical)
         (n, d), q = codes.shape, labels.shape[1]

@@ -8,7 +8,6 @@ from jaxtyping import Float, Int
 from scipy.sparse.linalg import LinearOperator, gmres
 from sklearn.utils import Tags
 
-from jaxfs.baselines.targets import require_variation
 from jaxfs.baselines.ties import settle_ties
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_choice, check_number
@@ -81,7 +80,6 @@ class InfFS(Selector):
         return lambda v: self.alpha * spread(v) + (1 - self.alpha) * (v.sum() - correlation @ v)
 
     def _supervised(self, task: Task) -> Product:
-        require_variation(task.Y, "InfFS")
         h, m = _rescale(_separation(task.X, task.Y)), _rescale(_uncertainty(task))
         spread = _larger_spread(task.X)
         a, b, c = np.divide(self.weights, 2)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from jaxfs.baselines.targets import require_variation
 from jaxfs.baselines.ties import settle_ties
 from jaxfs.kernels.scatter import class_scatter, fisher_score
 from jaxfs.selectors.base import Selector
@@ -21,7 +20,6 @@ class Fisher(Selector):
         self.n_features_to_select = n_features_to_select
 
     def _rank(self, task: Task) -> Ranking:
-        require_variation(task.Y, "Fisher")
         return Ranking(settle_ties(fisher_score(*class_scatter(task.X, task.Y)), slack=1e-15))
 
 
@@ -42,7 +40,6 @@ class TraceRatio(Selector):
         self.n_features_to_select = n_features_to_select
 
     def _rank(self, task: Task) -> Ranking:
-        require_variation(task.Y, "TraceRatio")
         between, within = class_scatter(task.X, task.Y)
         size = self._size(task)
         scores, ratio = fisher_score(between, within), -np.inf

@@ -8,9 +8,11 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxfs.baselines.targets import require_variation, split_missing
+from jaxfs.baselines.targets import split_missing
 from jaxfs.baselines.ties import settle_ties
+from jaxfs.inputs.limits import ALL_PAIRS
 from jaxfs.inputs.parameters import check_count, check_number
+from jaxfs.inputs.targets import require_variation
 from jaxfs.kernels.scatter import soft_scatter
 from jaxfs.objectives.graphs import Graph, knn_graph
 from jaxfs.selectors.base import Selector
@@ -34,6 +36,7 @@ class TRCFS(Selector):
     """
 
     target = "labels"
+    limits = ALL_PAIRS
 
     def __init__(
         self,

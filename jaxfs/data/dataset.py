@@ -61,7 +61,7 @@ class Dataset:
     @classmethod
     def from_arrays(cls, X: Any, Y: Any = None, name: str = "data") -> "Dataset":
         """Wrap arrays, sparse matrices or DataFrames, whose names and text columns are kept."""
-        from jaxfs.inputs.features import code_categories  # brings in scikit-learn
+        from jaxfs.inputs.categories import code_categories  # brings in scikit-learn
 
         X, is_text = code_categories(X)
         matrix = sp.csr_array(X, dtype=float) if sp.issparse(X) else np.asarray(X, dtype=float)

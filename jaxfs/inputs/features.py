@@ -4,23 +4,31 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
-from jaxtyping import Bool, Float, Int
-from sklearn.base import BaseEstimator
+from jaxtyping import Float
 from sklearn.utils.validation import validate_data
+
+from jaxfs.inputs.limits import require_memory
 
 Matrix: TypeAlias = Float[np.ndarray, "n d"] | sp.csr_array
 
+_BYTES_A_LINE = 100  # what is kept for each row and column, however sparse the matrix
 
-def check_features(estimator: BaseEstimator, X: Any, *, reset: bool, min_rows: int = 1) -> Matrix:
+
+def read_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Matrix:
     """Return X in float64, dense or CSR. With `reset`, record its width and names, else check them.
 
-    The result may share memory with X, so never write to it.
+    The result may share memory with X, so never write to it. Its cells may not be finite.
     """
+    if len(shape := getattr(X, "shape", ())) == 2:  # before anything is converted
+        n, d = map(int, shape)
+        if reset:
+            estimator.limits.require(type(estimator).__name__, rows=n, features=d)
+        needed = _BYTES_A_LINE * (n + d) if sp.issparse(X) else 8 * n * d
+        require_memory(needed, f"A matrix of {n:,} rows and {d:,} features")
     X = validate_data(
         estimator,
-        X,
+        unmask(X),
         reset=reset,
         accept_sparse="csr",
         dtype=np.float64,
@@ -31,61 +39,52 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool, min_rows: i
     if sp.issparse(X):
         X = sp.csr_array(X, copy=True)
         X.sum_duplicates()
+    return X
+
+
+def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Matrix:
+    """`read_features`, with every cell finite."""
+    X = read_features(estimator, X, reset=reset, min_rows=min_rows)
     require_finite(X, "X", getattr(estimator, "feature_names_in_", None))
     return X
 
 
+def unmask(cells: Any) -> Any:
+    """NaN in place of a masked array's hidden cells, which `np.asarray` would uncover."""
+    return cells.astype(object).filled(np.nan) if np.ma.is_masked(cells) else cells
+
+
 def require_finite(matrix: Matrix, what: str, names: Sequence[str] | None = None) -> None:
     """Raise an error that names the first cell that is NaN or infinite."""
-    if np.isfinite(matrix.data if sp.issparse(matrix) else matrix).all():
+    is_sparse = sp.issparse(matrix)
+    is_finite = np.isfinite(matrix.data if is_sparse else matrix)
+    if is_finite.all():
         return
-    cells = sp.coo_array(matrix)
-    first = np.flatnonzero(~np.isfinite(cells.data))[0]
-    value = "NaN" if np.isnan(cells.data[first]) else "infinity"
-    raise bad_cell(what, value, cells.row[first], cells.col[first], names)
+    first = is_finite.argmin()
+    if is_sparse:
+        row, column = (side[first] for side in sp.coo_array(matrix).coords)
+    else:
+        row, column = np.unravel_index(first, matrix.shape)
+    raise bad_cell(what, "NaN" if np.isnan(matrix[row, column]) else "infinity", row, column, names)
 
 
 def bad_cell(what: str, value: str, row: int, column: int, names: Any = None) -> ValueError:
     """The error for a cell that no method can use."""
-    name = column if names is None else repr(str(names[column]))
     return ValueError(
-        f"{what} contains {value} in column {name}, row {row} (counted from 0). "
-        "Fill that cell in or drop the row."
+        f"{what} contains {value} in column {column_name(column, names)}, row {row} "
+        "(counted from 0). Fill that cell in or drop the row."
     )
 
 
+def column_name(column: int, names: Any) -> str:
+    """How a message refers to a column: by its name if it has one, and else by its number."""
+    return str(column) if names is None else repr(str(names[column]))
+
+
 def dense(matrix: Matrix) -> Float[np.ndarray, "n d"]:
-    """The matrix as a NumPy array."""
-    return matrix.toarray() if isinstance(matrix, sp.csr_array) else matrix
-
-
-def code_categories(X: Any) -> tuple[Any, Bool[np.ndarray, " d"] | None]:
-    """Replace a DataFrame's text and categorical columns by codes, and say which they are.
-
-    Codes follow first appearance, so they depend neither on spelling nor on declared order.
-    Anything but a DataFrame passes through.
-    """
-    if not isinstance(X, pd.DataFrame):
-        return X, None
-    X = X.infer_objects()
-    is_text = np.array([_holds_categories(dtype) for dtype in X.dtypes], dtype=bool)
-    for position in np.flatnonzero(is_text):
-        codes = pd.factorize(X.iloc[:, position])[0]
-        X.isetitem(position, np.where(codes < 0, np.nan, codes))
-    return X, is_text
-
-
-def _holds_categories(dtype: Any) -> bool:
-    return isinstance(dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(dtype)
-
-
-def expand_indicators(
-    X: Float[np.ndarray, "n d"], coded: Bool[np.ndarray, " d"]
-) -> tuple[Float[np.ndarray, "n e"], Int[np.ndarray, " e"]]:
-    """Replace each coded column by one 0/1 column a category. Also return each column's source."""
-    blocks = [
-        column[:, None] == np.unique(column) if is_coded else column[:, None]
-        for column, is_coded in zip(X.T, coded, strict=True)
-    ]
-    sources = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    return np.hstack(blocks, dtype=np.float64), sources
+    """The matrix as a NumPy array, if there is room for it and for one more to work in."""
+    if isinstance(matrix, np.ndarray) or not sp.issparse(matrix):
+        return matrix
+    size = " × ".join(f"{side:,}" for side in matrix.shape)
+    require_memory(16 * np.prod(matrix.shape, dtype=float), f"Making a sparse {size} matrix dense")
+    return matrix.toarray()

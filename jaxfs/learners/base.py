@@ -9,7 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from jaxfs.inputs import targets
-from jaxfs.inputs.features import Matrix, check_features
+from jaxfs.inputs.features import Matrix, check_features, dense
+from jaxfs.inputs.limits import ALL_PAIRS, Limits
 from jaxfs.metrics import accuracy, intersection
 
 Scores = Float[np.ndarray, "m q"]
@@ -28,6 +29,8 @@ class Learner(BaseEstimator):
 
     #: The kinds of target that `jaxfs.evaluate` may use it for.
     kinds: ClassVar[tuple[str, ...]]
+    #: The largest problem that it takes.
+    limits: ClassVar[Limits] = ALL_PAIRS
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the features as given. Scale them first if their units differ."""
@@ -42,13 +45,12 @@ class Learner(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         Y = self._read_target(y)
-        if len(Y) != X.shape[0]:
-            raise ValueError(f"X has {X.shape[0]} rows but Y has {len(Y)}.")
+        targets.check_size(Y, X.shape[0], self.limits, type(self).__name__)
         self.multilabel_ = targets.target_kind(y) != "classes"
         if self.multilabel_:
             self.classes_ = np.arange(Y.shape[1])
         else:
-            self.classes_ = np.asarray(y).ravel()[Y.argmax(axis=0)]
+            self.classes_ = np.asarray(dense(y)).ravel()[Y.argmax(axis=0)]
         return X, Y
 
     def _checked_scores(self, X: Any) -> Scores:
@@ -108,7 +110,13 @@ class DistributionLearner(Learner):
     kinds = ("distributions", "classes")
 
     def _read_target(self, y: Any) -> Float[np.ndarray, "n q"]:
-        return targets.as_distributions(y, type(self).__name__)
+        name = type(self).__name__
+        if targets.target_kind(y) == "labels" and np.shape(y)[1] == 1:
+            raise ValueError(
+                f"{name} shares each row among two labels or more, but Y has one column. "
+                "Pass it as a vector, to learn two classes."
+            )
+        return targets.as_distributions(y, name)
 
     def score(self, X: Any, y: Any) -> float:
         """The mean intersection Σ min(d, p) of truth and prediction; for classes, the accuracy."""

@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxfs.inputs.features import Matrix
+from jaxfs.inputs.limits import Limits
 from jaxfs.inputs.parameters import check_number
 from jaxfs.learners.base import LabelLearner, Scores
 from jaxfs.learners.machines import Machines
@@ -22,6 +23,8 @@ class BRSVM(LabelLearner):
         coef_: w for each label, shaped (q, d).
         intercept_: b for each label.
     """
+
+    limits = Limits(rows=500_000)
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C

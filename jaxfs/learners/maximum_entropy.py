@@ -10,13 +10,15 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from jaxfs.inputs.features import Matrix, dense
-from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.parameters import check_count, check_number
 from jaxfs.learners.base import DistributionLearner, Scores
 from jaxfs.learners.iterative_scaling import ScalingStep
 
 
 class _MaximumEntropy(DistributionLearner):
+    limits = Limits()
+
     max_iter: int
     tol: float
     coef_: Float[np.ndarray, "q d"]
@@ -49,7 +51,9 @@ class SABFGS(_MaximumEntropy):
         self.tol = tol
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
-        D, q = Y.T.copy(), Y.shape[1]
+        (n, d), q = X.shape, Y.shape[1]
+        require_memory(8 * q * (4 * n + 30 * d), f"SABFGS on {d:,} features and {q:,} labels")
+        D = Y.T.copy()
         whiten = None
         if isinstance(X, np.ndarray) and len(X) >= 5 * X.shape[1]:
             whiten = _whitening(X)

@@ -8,6 +8,7 @@ from jaxtyping import Float, Int
 from scipy.special import expit
 
 from jaxfs.inputs.features import Matrix
+from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.parameters import check_count, check_number
 from jaxfs.learners.base import DistributionLearner, Scores
 from jaxfs.learners.machines import Machines
@@ -31,6 +32,8 @@ class PTSVM(DistributionLearner):
         random_state: Seeds the draw.
     """
 
+    limits = Limits(rows=500_000, labels=1000)
+
     def __init__(
         self,
         C: float = 1.0,
@@ -51,6 +54,8 @@ class PTSVM(DistributionLearner):
             check_count("max_samples", self.max_samples)
 
     def _fit(self, X: Matrix, Y: np.ndarray) -> None:
+        n, q = Y.shape
+        require_memory(8 * n * q * q, f"PTSVM on {n:,} rows and {q:,} labels")
         rows, labels = draw_pairs(Y, self.max_samples, self.random_state or 0)
         self.n_labels_, self.drawn_ = Y.shape[1], np.unique(labels)
         used, rows = np.unique(rows, return_inverse=True)

@@ -13,8 +13,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from jaxfs.inputs import targets
-from jaxfs.inputs.columns import varying
-from jaxfs.inputs.features import check_features, code_categories, dense, expand_indicators
+from jaxfs.inputs.categories import code_categories, count_categories, expand_indicators
+from jaxfs.inputs.features import dense, read_features
+from jaxfs.inputs.limits import Limits
 from jaxfs.inputs.parameters import subset_size
 from jaxfs.selectors.task import Ranking, Task
 
@@ -41,6 +42,8 @@ class Selector(SelectorMixin, BaseEstimator):
     order_depends_on_size: ClassVar[bool] = False
     #: Whether the method decides how many columns to keep, when `n_features_to_select` is None.
     chooses_size: ClassVar[bool] = False
+    #: The largest problem that the method takes.
+    limits: ClassVar[Limits] = Limits()
 
     n_features_to_select: float | None
 
@@ -82,6 +85,11 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _check_ranking(self, ranking: Ranking) -> None:
         """Raise or warn if `fit` should not pass this ranking on in silence."""
+        if not np.isfinite(ranking.scores).all():
+            raise ValueError(
+                f"{type(self).__name__}'s scores are not finite. Rescale any column whose numbers "
+                "are too large or too small to be squared."
+            )
 
     def _batched(self) -> Collection[str]:
         """The parameters that may vary within one call of `_rank_all`."""
@@ -112,24 +120,27 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _task(self, X: Any, y: Any, categorical: ArrayLike | None = None) -> Task:
         X, is_text = code_categories(X)
-        X = check_features(self, X, reset=True, min_rows=2)
-        n, d = X.shape
+        X = read_features(self, X, reset=True, min_rows=2)
+        (n, d), name = X.shape, type(self).__name__
         Y = self._read_target(y)
-        if Y is not None and len(Y) != n:
-            raise ValueError(f"X has {n} rows but Y has {len(Y)}. Each needs one row a sample.")
+        if Y is not None:
+            targets.check_size(Y, n, self.limits, name)
+            targets.require_variation(Y, name)
         mask = np.zeros(d, dtype=bool) if categorical is None else np.asarray(categorical)
         if mask.shape != (d,) or mask.dtype != bool:
             raise ValueError(f"categorical must be {d} booleans, one for each column of X.")
 
-        sources = np.arange(d)
+        task = Task(X, Y, mask, np.arange(d), d)
+        names = getattr(self, "feature_names_in_", None)
+        task.columns.require_finite(names)
+        if n > self.limits.categories:
+            count_categories(X, mask, self.limits, names)
         if is_text is not None and is_text.any():
-            X, sources = expand_indicators(dense(X), is_text)
-        keep = varying(X)
-        if not keep.any():
-            raise ValueError("Every column of X is constant, so there is nothing to rank.")
-        if not keep.all():
-            X, sources = X[:, keep], sources[keep]
-        return Task(X, Y, mask[sources], sources, d)
+            counts = count_categories(X, is_text, self.limits, names)
+            self.limits.require(name, features=counts.sum())
+            X, sources = expand_indicators(dense(X), is_text, counts)
+            task = Task(X, Y, mask[sources], sources, d)
+        return task.without_constants()
 
     def _read_target(self, y: Any) -> Any:
         name = type(self).__name__

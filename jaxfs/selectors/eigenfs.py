@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import ArrayLike, Float, Int
 from sklearn.utils import Tags
 
-from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.parameters import check_choice, check_count, check_number
 from jaxfs.kernels.performance import best_subset, performance_matrix
 from jaxfs.objectives.eigenfs import Performance, eigenfs_objective
@@ -64,6 +64,7 @@ class EigenFS(OptimisingSelector):
     target = "classes"
     order_depends_on_size = True
     maximises = True
+    limits = Limits(features=50_000)
 
     def __init__(
         self,
@@ -131,8 +132,6 @@ class EigenFS(OptimisingSelector):
         if self.matrix is not None:
             M = _check_matrix(self.matrix, task.n_features)[np.ix_(task.sources, task.sources)]
             return (M + M.T) / 2
-        if not task.Y.any():
-            raise ValueError("EigenFS needs at least two classes, but y has only one class.")
         return performance_matrix(task.X, task.Y, int(self.n_bins), task.categorical)
 
     def _objective(self) -> Objective:

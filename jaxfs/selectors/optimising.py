@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from jaxfs.inputs.limits import ALL_PAIRS, require_memory
 from jaxfs.inputs.operators import as_features
 from jaxfs.inputs.parameters import check_choice, check_count, check_number
 from jaxfs.objectives.data import Data
@@ -40,6 +41,7 @@ class OptimisingSelector(Selector):
     """
 
     target = "matrix"
+    limits = ALL_PAIRS
     #: Whether the method's paper maximises. The problem is then its negative, and the fitted
     #: attributes carry the paper's sign.
     maximises: ClassVar[bool] = False
@@ -79,6 +81,9 @@ class OptimisingSelector(Selector):
 
     def _problem(self, task: Task, settings: Sequence[Setting]) -> tuple[Problem, list[Setting]]:
         """One problem that serves all the settings, and each setting in its terms."""
+        (n, d), q = task.matrix.shape, 1 if task.Y is None else task.Y.shape[1]
+        size = f"{n:,} rows, {d:,} features and {q:,} labels"
+        require_memory(8 * q * (20 * d + 4 * n), f"{type(self).__name__} on {size}")
         objective = self._objective()
         own = objective.hyperparameters
         names = {name for setting in settings for name in setting}

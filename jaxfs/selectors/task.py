@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from jaxfs.inputs.columns import twins
+from jaxfs.inputs.columns import Columns, take_columns
 from jaxfs.inputs.features import Matrix, dense
 
 
@@ -62,6 +62,21 @@ class Task:
         """The features as a dense array."""
         return dense(self.matrix)
 
+    @cached_property
+    def columns(self) -> Columns:
+        """What one pass over the matrix says of its columns."""
+        return Columns(self.matrix)
+
+    def without_constants(self) -> "Task":
+        """The task on the columns that vary."""
+        keep = np.flatnonzero(self.columns.varying())
+        if len(keep) == 0:
+            raise ValueError("Every column of X is constant, so there is nothing to rank.")
+        if len(keep) == len(self.sources):
+            return self
+        matrix = take_columns(self.matrix, keep)
+        return Task(matrix, self.Y, self.categorical[keep], self.sources[keep], self.n_features)
+
     def restore(self, ranking: Ranking) -> Ranking:
         """Carry a ranking of these columns over to the user's columns."""
         order = ranking.best_first
@@ -94,4 +109,4 @@ class Task:
 
     @cached_property
     def _twins(self) -> list[Int[np.ndarray, " size"]]:
-        return twins(self.matrix)
+        return self.columns.twins()

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.parameters import check_choice, check_count, check_number
 from jaxfs.inputs.similarities import check_similarity
 from jaxfs.objectives.features import Scale
@@ -48,6 +48,7 @@ class UMLFS(OptimisingSelector):
     """
 
     target = "none"
+    limits = Limits(rows=2_000_000, features=50_000)
 
     def __init__(
         self,

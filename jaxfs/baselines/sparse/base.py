@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.baselines.targets import require_variation
-from jaxfs.inputs.limits import require_memory
+from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.operators import as_features
 from jaxfs.inputs.parameters import check_count, check_number
 from jaxfs.objectives.data import Data
@@ -23,6 +22,7 @@ Targets = Float[Array, "n c"]
 class SparseSelector(OptimisingSelector):
     """A selector that scores each feature by its row norm in a linear model."""
 
+    limits = Limits(rows=2_000_000, features=1_000_000)
     #: The weights that the update divides by.
     positive: ClassVar[tuple[str, ...]] = ("gamma",)
 
@@ -42,7 +42,6 @@ class SparseSelector(OptimisingSelector):
 
     def _task(self, X: Any, y: Any, categorical: Any = None) -> Task:
         task, name = super()._task(X, y, categorical), type(self).__name__
-        require_variation(task.Y, name)
         n, d = task.matrix.shape
         cells = 2 * n * d + 4 * min(n, d) ** 2 + 16 * (n + d) * task.Y.shape[1]
         require_memory(8 * cells, f"{name} on {n:,} rows and {d:,} features")
