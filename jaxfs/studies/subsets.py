@@ -26,7 +26,7 @@ def sweep_subsets(
     rows: Sequence[Any],
     categorical: Any,
     sizes: Sequence[int] | None,
-    axes: Mapping[str, Sequence[Any]],
+    axes: Mapping[str, Any],
 ) -> xr.Dataset:
     """`subsets_of` a sweep of (X, Y), with a fit for each size where the order depends on it."""
 
