@@ -98,11 +98,12 @@ class Term(Part):
     def fixed(self) -> set[str]:
         """The options that cannot be traced: a new value means preparing again."""
         options = {n: x for n, x in arguments(self.function).items() if n in self.hyperparameters}
+        if self.is_prepared:
+            return set(options)
         return {
             name
             for name, default in options.items()
-            if self.is_prepared
-            or not isinstance(self.hyperparameters[name], int | float)
+            if not isinstance(self.hyperparameters[name], int | float)
             or not (isinstance(default, float) or isinstance(self.hyperparameters[name], float))
         }
 

@@ -1,5 +1,7 @@
 """The contract that every selector keeps."""
 
+import copy
+import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
@@ -7,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import jax
 import numpy as np
 from jaxtyping import ArrayLike, Bool
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -88,7 +90,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if not np.isfinite(ranking.scores).all():
             raise ValueError(
                 f"{type(self).__name__}'s scores are not finite. Rescale any column whose numbers "
-                "are too large or too small to be squared."
+                "are too small to be squared."
             )
 
     def _batched(self) -> Collection[str]:
@@ -102,7 +104,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _with(self, setting: Setting) -> Self:
         """The selector with some parameters changed, as a copy if any are."""
-        return clone(self).set_params(**setting) if setting else self
+        return copy.copy(self).set_params(**setting) if setting else self
 
     def _size(self, task: Task) -> int:
         """How many of the task's columns are asked for."""
@@ -159,6 +161,12 @@ class Selector(SelectorMixin, BaseEstimator):
             "classes": targets.as_classes,
         }
         return read[self.target](y, name)
+
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn would read the constructor's signature again at every point of a sweep."""
+        return super()._get_param_names()
 
     def _get_support_mask(self) -> Bool[np.ndarray, " d"]:
         check_is_fitted(self, "ranking_")
