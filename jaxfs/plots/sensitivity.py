@@ -62,6 +62,7 @@ def bars(
     space.set_zlabel(_spoken(variable))
     space.set_box_aspect(None, zoom=0.88)
     space.tick_params(labelsize=8, pad=0)
+    space.xaxis.labelpad = 16  # clear of slanted ticks
     return space
 
 
