@@ -1,6 +1,7 @@
 """Arithmetic on blocks of variables."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -8,8 +9,11 @@ from jaxtyping import Array, ArrayLike, Bool, Scalar
 
 from jaxfs.objectives.problem import Blocks
 
+Linear: TypeAlias = Callable[[Blocks], Blocks]
+Tree = TypeVar("Tree")
 
-def plus(a: Blocks, b: Blocks, times: ArrayLike = 1) -> Blocks:
+
+def plus(a: Tree, b: Tree, times: ArrayLike = 1) -> Tree:
     """a + times·b."""
     return jax.tree.map(lambda x, y: x + times * y, a, b)
 

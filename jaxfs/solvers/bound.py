@@ -13,9 +13,9 @@ from jaxfs.objectives.module import Module
 from jaxfs.objectives.naming import arguments
 from jaxfs.objectives.operators import Diagonal, as_array, by_row, row_norms
 from jaxfs.objectives.problem import Blocks, Problem
-from jaxfs.solvers.blocks import plus
-from jaxfs.solvers.conjugate import Linear, newton_move
-from jaxfs.solvers.ridge import factor_ridge
+from jaxfs.solvers.blocks import Linear, minus
+from jaxfs.solvers.linear.conjugate import conjugate_gradients
+from jaxfs.solvers.linear.ridge import factor_ridge
 
 #: By the part's name, the row norms inside each `RowNorms` term, and each penalty's `sizes`.
 Sizes = dict[str, Array]
@@ -63,7 +63,7 @@ class Bound(Module):
         gradient, hessian = jax.linearize(jax.grad(self), blocks)
         solves = {block: self._preconditioner(block) for block in blocks}
         precondition: Linear = lambda g: {b: solves[b](g[b]) for b in g}  # noqa: E731
-        return plus(blocks, newton_move(hessian, gradient, precondition, tol=1e-2, most=50))
+        return minus(blocks, conjugate_gradients(hessian, precondition, gradient, 50, tol=1e-2))
 
     def _term(self, name: str, blocks: Blocks) -> Scalar:
         problem = self.problem

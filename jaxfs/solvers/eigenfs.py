@@ -16,7 +16,7 @@ from jaxfs.objectives.operators import as_array
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution, Status, begin, finish
-from jaxfs.solvers.trust_region import maximise_on_spheres
+from jaxfs.solvers.linear.trust_region import maximise_on_spheres
 
 Sizes = Float[Array, " sizes"]
 

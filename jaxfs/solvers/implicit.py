@@ -15,8 +15,8 @@ from jax import lax
 from jaxtyping import Array
 
 from jaxfs.objectives.problem import Blocks, Point, Problem
-from jaxfs.solvers.blocks import inner, minus, plus
-from jaxfs.solvers.conjugate import Linear, newton_move
+from jaxfs.solvers.blocks import Linear, inner, minus, plus
+from jaxfs.solvers.linear.conjugate import conjugate_gradients
 
 _STATIONARY = 1e-3  # the largest optimality residual at which a point counts as a minimiser
 _MOST_STEPS = 3000
@@ -103,9 +103,8 @@ def _pseudo_inverse(M: Linear, N: Linear, tol: float) -> Linear:
 
     def solve(b: Blocks, is_first: Array) -> tuple[Blocks, tuple[Blocks, Array]]:
         b = jax.tree.map(lambda x, y: x - is_first * y, b, N(M(b)))
-        gradient = _padded(jax.tree.map(jnp.negative, b))
-        found = newton_move(times, gradient, precondition, tol, _MOST_STEPS)
-        left = _member(plus(gradient, times(found)), 0)
+        found = conjugate_gradients(times, precondition, _padded(b), _MOST_STEPS, tol=tol)
+        left = minus(b, _member(times(found), 0))
         failed = inner(left, M(left)) > (100 * tol) ** 2 * inner(b, M(b))
         return _member(found, 1), (_member(found, 0), failed)
 

@@ -20,9 +20,9 @@ from jaxfs.objectives.data import Data
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
 from jaxfs.objectives.problem import Blocks
 from jaxfs.solvers.bound import reweighted_majoriser
-from jaxfs.solvers.cholesky import rounding, weighted_cholesky
+from jaxfs.solvers.linear.cholesky import rounding, weighted_cholesky
+from jaxfs.solvers.linear.shifted import Sketch, sketch, solve_shifted
 from jaxfs.solvers.rules import Update
-from jaxfs.solvers.shifted import Sketch, sketch, solve_shifted
 
 Weights = Float[Array, "d m"]
 Labels = Float[Array, "n m"]

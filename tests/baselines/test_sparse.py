@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import jaxfs
 from jaxfs.baselines import MDFS, MIFS, RALMFS, RFS
-from jaxfs.solvers.sylvester import solve_sylvester
+from jaxfs.solvers.linear.sylvester import solve_sylvester
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 

@@ -3,7 +3,7 @@ import pytest
 
 from jaxfs.objectives.features import DenseFeatures
 from jaxfs.objectives.operators import Diagonal
-from jaxfs.solvers.ridge import factor_ridge
+from jaxfs.solvers.linear.ridge import factor_ridge
 
 
 @pytest.mark.usefixtures("x64")

@@ -13,7 +13,7 @@ from jaxfs.objectives.operators import row_norms
 from jaxfs.selectors.optimising import OptimisingSelector
 from jaxfs.selectors.rmlfs import PAPER_WEIGHTS
 from jaxfs.selectors.task import Task
-from jaxfs.solvers.ridge import factor_ridge
+from jaxfs.solvers.linear.ridge import factor_ridge
 
 Weights = Float[Array, "d c"]
 Targets = Float[Array, "n c"]

@@ -21,8 +21,8 @@ from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.selectors.task import Task
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.bound import reweighted_majoriser
+from jaxfs.solvers.linear.sylvester import solve_sylvester
 from jaxfs.solvers.rules import Update
-from jaxfs.solvers.sylvester import solve_sylvester
 
 Basis = Float[Array, "c q"]
 

@@ -22,7 +22,7 @@ from jaxfs.selectors.base import Setting
 from jaxfs.selectors.task import Ranking, Task
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution
-from jaxfs.solvers.inverse import apply_inverse, invert_ridge
+from jaxfs.solvers.linear.ridge import apply_inverse, invert_ridge
 from jaxfs.solvers.rules import Update
 from jaxfs.solvers.scheduler import solve_all
 

@@ -4,7 +4,6 @@ Similarity matrices are close to a low rank plus a diagonal. That approximation 
 its inverse at each h and β, by Woodbury's identity, preconditions conjugate gradients.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -16,7 +15,8 @@ from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.operators import Symmetric
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
-from jaxfs.solvers.cholesky import weighted_cholesky
+from jaxfs.solvers.linear.cholesky import weighted_cholesky
+from jaxfs.solvers.linear.conjugate import conjugate_gradients
 
 Block = Float[Array, "n m"]
 
@@ -65,25 +65,7 @@ def solve_shifted(
     def precondition(V: Block) -> Block:
         return inverse * (V - beta * (((root @ (U @ (inverse * V))).T @ root) @ U).T)
 
-    return _conjugate_gradients(
-        lambda V: h[:, None] * V + beta * (matrix @ V), precondition, b, slack
-    )
+    def times(V: Block) -> Block:
+        return h[:, None] * V + beta * (matrix @ V)
 
-
-def _conjugate_gradients(
-    times: Callable[[Block], Block], precondition: Callable[[Block], Block], b: Block, slack: Scalar
-) -> Block:
-    """Library versions stop on ‖b − Ax‖, which says little when h spans sixteen decades."""
-
-    def step(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        x, remainder, direction, gap, count = state
-        image = times(direction)
-        length = gap / (direction * image).sum()
-        remainder = remainder - length * image
-        ahead = precondition(remainder)
-        left = (remainder * ahead).sum()
-        return x + length * direction, remainder, ahead + left / gap * direction, left, count + 1
-
-    first = precondition(b)
-    state = (jnp.zeros_like(b), b, first, (b * first).sum(), jnp.int32(0))
-    return lax.while_loop(lambda s: (s[3] > slack) & (s[4] < _MOST_STEPS), step, state)[0]
+    return conjugate_gradients(times, precondition, b, _MOST_STEPS, slack=slack)

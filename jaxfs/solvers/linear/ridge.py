@@ -1,11 +1,12 @@
 """The weighted ridge solve at the heart of every reweighted method."""
 
+import jax
 import jax.numpy as jnp
 from jax.scipy.linalg import cho_solve, lu_factor, lu_solve
 from jax.tree_util import Partial
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
-from jaxfs.objectives.features import Gram
+from jaxfs.objectives.features import Features, Gram
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array, product
 
 Columns = Float[Array, "m ..."]
@@ -22,6 +23,24 @@ def factor_ridge(A: Symmetric, variances: Float[Array, " d"]) -> Partial:
     if isinstance(A, Gram) and A.formed is None and A.X.shape[0] < A.X.shape[1]:
         return Partial(_scaled, root, _factor_wide(A.X.dense() * root.entries, A.middle))
     return Partial(_scaled, root, _factor_shifted(root @ as_array(A) * root.entries))
+
+
+@jax.jit
+def invert_ridge(X: Features, nu: Float[ArrayLike, ""]) -> Float[Array, "m m"]:
+    """(XᵀX + νI)⁻¹, or (XXᵀ + νI)⁻¹ if X is wide. Products are quicker than substitution."""
+    (n, d), array = X.shape, X.dense()
+    gram = product(array, array.T) if n < d else product(array.T, array)
+    identity = jnp.eye(len(gram), dtype=gram.dtype)
+    return factor_ridge(gram, identity.diagonal() / nu)(identity)
+
+
+def apply_inverse(
+    X: Features, inverse: Float[Array, "m m"], nu: Float[ArrayLike, ""], B: Float[Array, "d q"]
+) -> Float[Array, "d q"]:
+    """(XᵀX + νI)⁻¹B, by Woodbury's identity if X is wide."""
+    if len(inverse) == len(B):
+        return product(inverse, B)
+    return (B - X.T @ product(inverse, X @ B)) / nu
 
 
 def _factor_shifted(A: Float[Array, "m m"]) -> Partial:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxfs.objectives.operators import product
-from jaxfs.solvers.conjugate import newton_move
+from jaxfs.solvers.linear.conjugate import conjugate_gradients
 
 Block = Float[Array, "n c"]
 
@@ -36,11 +36,11 @@ def solve_sylvester(
     """
     shifts, Q = jnp.linalg.eigh(N)
     shifts = jnp.maximum(shifts, 0)
-    move = newton_move(
-        lambda x: {"F": times(x["F"]) + x["F"] * shifts},
-        {"F": product(times(start) + product(start, N) - C, Q)},
-        lambda x: {"F": x["F"] / (diagonal[:, None] + shifts)},
-        tol,
+    move = conjugate_gradients(
+        lambda x: times(x) + x * shifts,
+        lambda x: x / (diagonal[:, None] + shifts),
+        product(C - times(start) - product(start, N), Q),
         _MOST_STEPS,
+        tol=tol,
     )
-    return start + product(move["F"], Q.T)
+    return start + product(move, Q.T)
