@@ -1,8 +1,11 @@
 """A progress bar on standard error, which appears only once work has proved long."""
 
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
+
+from tqdm import tqdm
 
 Item = TypeVar("Item")
 
@@ -13,27 +16,12 @@ _showing = threading.Lock()  # work inside other work gets no bar of its own
 def track(
     items: Iterable[Item], total: int, description: str, enabled: bool = True
 ) -> Iterator[Item]:
-    """Yield the items, counting each as done when the next is asked for."""
-    if not (enabled and total > 1 and _showing.acquire(blocking=False)):
+    """Yield the items, with a bar in a terminal or a notebook but not in a log."""
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    if not (enabled and is_watched and total > 1 and _showing.acquire(blocking=False)):
         yield from items
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, redirect_stdout=False)
-    task = bar.add_task(description.replace("[", r"\["), total=total)
-    timer = threading.Timer(_DELAY, bar.start)
-    if console.is_terminal or console.is_jupyter:
-        timer.start()
     try:
-        for item in items:
-            yield item
-            bar.advance(task)
+        yield from tqdm(items, description, total, leave=False, delay=_DELAY, miniters=1)
     finally:
-        timer.cancel()
-        if timer.is_alive():
-            timer.join()
-        if bar.live.is_started:
-            bar.stop()
         _showing.release()

@@ -1,9 +1,12 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import jaxfs
 from jaxfs import RMLFS, sweep
+from jaxfs.studies import progress
 from tests.rmlfs.oracle import random_problem
 
 X, Y = random_problem(0, signed=True)
@@ -88,3 +91,12 @@ def test_a_term_with_weight_zero_throughout_is_never_prepared():
     grid = sweep(selector, X, Y, delta=[0, 1, 5], gamma=[0.1, 0.2])
     assert len(calls) == 1
     assert (grid.objective.diff("delta") > 0).all()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_long_work_shows_a_bar_in_a_terminal_only(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_DELAY", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    sweep(RMLFS(), X, Y, gamma=[0.1, 0.2])
+    assert ("Sweeping" in capsys.readouterr().err) == is_terminal
