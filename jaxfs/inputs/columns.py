@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Bool, Int
 
-from jaxfs.inputs.features import Matrix, require_finite
+from jaxfs.inputs.features import LARGEST, Matrix, require_finite
 
 
 class Columns:
@@ -21,8 +21,8 @@ class Columns:
         self._means = weights @ X if sp.issparse(X) else np.einsum("i,ij->j", weights, X)
 
     def require_finite(self, names: Sequence[str] | None = None) -> None:
-        """Raise an error that names the first cell that is NaN or infinite."""
-        if not np.isfinite(self._means).all():
+        """Raise an error that names the first cell that is NaN, infinite or too large to square."""
+        if not (np.abs(self._means) < 1e-20 * LARGEST).all():  # no weight is that small
             require_finite(self._X, "X", names)
 
     def varying(self) -> Bool[np.ndarray, " d"]:

@@ -12,6 +12,7 @@ from jaxfs.inputs.limits import require_memory
 
 Matrix: TypeAlias = Float[np.ndarray, "n d"] | sp.csr_array
 
+LARGEST = np.float64(1e150)  # some programs mark a missing cell by the largest float
 _BYTES_A_LINE = 100  # what is kept for each row and column, however sparse the matrix
 
 
@@ -55,17 +56,18 @@ def unmask(cells: Any) -> Any:
 
 
 def require_finite(matrix: Matrix, what: str, names: Sequence[str] | None = None) -> None:
-    """Raise an error that names the first cell that is NaN or infinite."""
-    is_sparse = sp.issparse(matrix)
-    is_finite = np.isfinite(matrix.data if is_sparse else matrix)
-    if is_finite.all():
+    """Raise an error that names the first cell that is NaN, infinite or too large to square."""
+    cells = matrix.data if isinstance(matrix, sp.csr_array) else matrix
+    if cells.min(initial=0) > -LARGEST and cells.max(initial=0) < LARGEST:
         return
-    first = is_finite.argmin()
-    if is_sparse:
-        row, column = (side[first] for side in sp.coo_array(matrix).coords)
+    first = (np.abs(cells) < LARGEST).argmin()
+    if isinstance(matrix, sp.csr_array):
+        row, column = (side[first] for side in matrix.tocoo().coords)
     else:
         row, column = np.unravel_index(first, matrix.shape)
-    raise bad_cell(what, "NaN" if np.isnan(matrix[row, column]) else "infinity", row, column, names)
+    value = matrix[row, column]
+    found = f"{value:g}, which is too large to square," if np.isfinite(value) else "infinity"
+    raise bad_cell(what, "NaN" if np.isnan(value) else found, row, column, names)
 
 
 def bad_cell(what: str, value: str, row: int, column: int, names: Any = None) -> ValueError:
@@ -83,7 +85,7 @@ def column_name(column: int, names: Any) -> str:
 
 def dense(matrix: Matrix) -> Float[np.ndarray, "n d"]:
     """The matrix as a NumPy array, if there is room for it and for one more to work in."""
-    if isinstance(matrix, np.ndarray) or not sp.issparse(matrix):
+    if not sp.issparse(matrix):
         return matrix
     size = " × ".join(f"{side:,}" for side in matrix.shape)
     require_memory(16 * np.prod(matrix.shape, dtype=float), f"Making a sparse {size} matrix dense")

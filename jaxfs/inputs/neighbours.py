@@ -6,8 +6,8 @@ import scipy.sparse as sp
 from jaxtyping import Float, Int
 
 from jaxfs.inputs.features import Matrix, dense
-from jaxfs.kernels.neighbours import nearest_neighbours, product_noise
-from jaxfs.kernels.smallest import blocks_of_rows, smallest
+from jaxfs.kernels.neighbours import nearest_neighbours
+from jaxfs.kernels.smallest import blocks_of_rows, product_noise, smallest
 
 Neighbours = tuple[Int[np.ndarray, "m k"], Float[np.ndarray, "m k"]]
 
@@ -15,14 +15,16 @@ _DENSE_CELLS = 4e6  # a sparse matrix up to this size is searched as a dense one
 _BLOCK = 128
 
 
-def find_neighbours(points: Matrix, k: int, queries: Matrix | None = None) -> Neighbours:
+def find_neighbours(
+    points: Matrix, k: int, queries: Matrix | None = None, *, measured: bool = True
+) -> Neighbours:
     """`nearest_neighbours` in float64, with NumPy results. A large sparse matrix stays sparse."""
     n, d = points.shape
     with jax.enable_x64(True):
         if isinstance(points, sp.csr_array) and n * d > max(_DENSE_CELLS, 5 * points.nnz):
             return _search_sparse(points, k, queries)
-        found = nearest_neighbours(dense(points), k, None if queries is None else dense(queries))
-        return jax.device_get(found)
+        queries = None if queries is None else dense(queries)
+        return jax.device_get(nearest_neighbours(dense(points), k, queries, measured=measured))
 
 
 def _search_sparse(points: sp.csr_array, k: int, queries: Matrix | None) -> Neighbours:

@@ -135,6 +135,8 @@ class Objective(Module):
         fixed -= {part.weight_name for part in parts.values()}
         numbers = {name: _number(value) for name, value in values.items() if name not in fixed}
 
+        if self.start.function is zero_weights:
+            zero_weights(data)  # says that Y is missing, before a term trips over that
         terms = {name: prepare_term(name, term, data) for name, term in declared.items()}
         start = self._first_blocks(data, terms, seed)
         self._check_blocks(start, terms | penalties, data)
