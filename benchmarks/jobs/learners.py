@@ -42,19 +42,25 @@ def learner(name: str, **parameters: Any) -> Callable[..., Call]:
 
 
 def evaluate_subsets(
-    X: np.ndarray, Y: np.ndarray, Q: np.ndarray, truth: np.ndarray, sizes: list[int]
+    X: np.ndarray,
+    Y: np.ndarray,
+    Q: np.ndarray,
+    truth: np.ndarray,
+    sizes: list[int],
+    metrics: str | None,
 ) -> Call:
-    """All seven metrics, though only the Hamming loss is compared."""
     from dataclasses import replace
 
     from jaxfs import Dataset, evaluate
 
     data = replace(Dataset.from_arrays(np.vstack([X, Q]), np.vstack([Y, truth])), n_train=len(X))
     order = np.arange(X.shape[1])
-    return lambda: evaluate(order, data, sizes=sizes, scale=None).hamming_loss.to_numpy()
+    return lambda: (
+        evaluate(order, data, sizes=sizes, metrics=metrics, scale=None).to_dataarray().values
+    )
 
 
-def mlknn(X: np.ndarray, Y: np.ndarray, Q: np.ndarray, **_: Any) -> Call:
+def mlknn(X: np.ndarray, Y: np.ndarray, Q: np.ndarray, scored: bool = False, **_: Any) -> Call:
     """scikit-learn's neighbour search, with vectorised counting."""
     from sklearn.neighbors import NearestNeighbors
 
@@ -73,7 +79,8 @@ def mlknn(X: np.ndarray, Y: np.ndarray, Q: np.ndarray, **_: Any) -> Call:
         )
         prior = (1 + on.sum(axis=0)[:, None]) / (2 + n)
         e0, e1 = (tallies / tallies.sum(axis=1, keepdims=True)).transpose(2, 0, 1)
-        return (prior * e1 >= (1 - prior) * e0).take(near)
+        posterior = prior * e1 / (prior * e1 + (1 - prior) * e0)
+        return (posterior if scored else posterior >= 0.5).take(near)
 
     return run
 
@@ -83,6 +90,37 @@ def mlknn_subsets(
 ) -> Call:
     fits = [mlknn(X[:, :size].copy(), Y, Q[:, :size].copy()) for size in sizes]
     return lambda: np.array([(fit() != truth).mean() for fit in fits])
+
+
+def mlknn_subsets_in_full(
+    X: np.ndarray, Y: np.ndarray, Q: np.ndarray, truth: np.ndarray, sizes: list[int]
+) -> Call:
+    fits = [mlknn(X[:, :size].copy(), Y, Q[:, :size].copy(), scored=True) for size in sizes]
+    return lambda: np.transpose([seven_metrics(truth > 0, fit()) for fit in fits])
+
+
+def seven_metrics(truth: np.ndarray, scores: np.ndarray) -> list[float]:
+    """In NumPy, from each true label's row: far faster than a sort or scikit-learn's metrics."""
+    (m, q), predicted = truth.shape, scores >= 0.5
+    rows, labels = np.divmod(np.flatnonzero(truth), q)
+    own, others, is_true = scores[rows, labels], scores[rows].T.copy(), truth[rows].T.copy()
+    higher, level = others > own, others >= own
+    ahead = higher | level & (np.arange(q)[:, None] > labels)
+    cases = np.stack([higher, ahead, ahead & is_true, level & ~is_true]).view(np.uint8)
+    beaten, rank, true_rank, wrong = cases.sum(axis=1, dtype=np.min_scalar_type(q)).astype(int)
+    counts = np.bincount(rows, minlength=m)
+    on, share = counts[rows], (counts[rows] < q) / ((counts > 0) & (counts < q)).sum()
+    hits = np.bincount(labels, predicted[rows, labels], q)
+    both = np.bincount(labels, minlength=q) + np.bincount(np.flatnonzero(predicted) % q, None, q)
+    return [
+        (both - 2 * hits).sum() / truth.size,
+        share @ (wrong / np.maximum(on * (q - on), 1)),
+        share @ ((true_rank == 0) & (beaten > 0)),
+        rank[true_rank == on - 1].sum() / m,
+        share @ ((true_rank + 1) / (rank + 1) / on),
+        2 * hits.sum() / both.sum(),
+        (2 * hits / np.maximum(both, 1)).mean(),
+    ]
 
 
 def neighbour_mean(X: np.ndarray, Y: np.ndarray, Q: np.ndarray, k: int, **_: Any) -> Call:
@@ -175,16 +213,20 @@ def one_fit(
 JOBS = [
     *(
         Job(
-            name="evaluate, ML-kNN on 20 nested subsets",
+            name=f"evaluate, ML-kNN on 20 nested subsets, {name}",
             data=data,
             interface="function",
             inputs=partial(nested, data),
-            ours=evaluate_subsets,
-            peers={"scikit-learn": mlknn_subsets},
-            agree=mean_gap(2e-3),
+            ours=partial(evaluate_subsets, metrics=metrics),
+            peers={"scikit-learn": peer},
+            agree=mean_gap(gap),
             target=4,
             quick=data == "scene",
         )
+        for name, metrics, peer, gap in [
+            ("Hamming loss", "hamming_loss", mlknn_subsets, 2e-3),
+            ("seven metrics", None, mlknn_subsets_in_full, 0.05),
+        ]
         for data in ["scene", "enron", "arts", "social", "bibtex"]
     ),
     one_fit("MLkNN", "scene", "scikit-learn", mlknn, mean_gap(1e-3)),

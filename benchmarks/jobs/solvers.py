@@ -1,5 +1,6 @@
 """Generic solvers: a user's RMLFS beside the built-in, and an ℓ2,1 loss beside NumPy."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from benchmarks import Job, benchmark_arrays, close
 
-GAP = 1e-6
+GAP = 1e-6  # each side is timed up to its first iterate within this of the minimum
 Call = Callable[[], Any]
 
 
@@ -31,22 +32,29 @@ def built_in_rmlfs(X: np.ndarray, Y: np.ndarray) -> Call:
 
 
 def robust_inputs(name: str, gamma: float) -> dict[str, Any]:
-    """Standardised features, centred labels, and a gift to the peer: the minimum."""
+    """Standardised features and centred labels, and when each side may stop."""
     data = benchmark_arrays(name)
     X, Y = data["X"][:, np.ptp(data["X"], axis=0) > 0], data["Y"]
     Y = Y if Y.ndim == 2 else 1.0 * (Y[:, None] == np.unique(Y))
-    given = {"X": (X - X.mean(axis=0)) / X.std(axis=0), "Y": Y - Y.mean(axis=0), "gamma": gamma}
-    return {**given, "minimum": reweighted(**given)()}
+    X, Y = (X - X.mean(axis=0)) / X.std(axis=0), Y - Y.mean(axis=0)
+    history = robust_selector(gamma).fit(X, Y).history_
+    steps = 1 + int(np.argmax(history <= history[-1] * (1 + GAP)))
+    return {"X": X, "Y": Y, "gamma": gamma, "minimum": history[-1], "steps": steps}
 
 
-def reweighted(X: np.ndarray, Y: np.ndarray, gamma: float, **_: Any) -> Call:
+def robust_selector(gamma: float, **stopping: int) -> Any:
     import jaxfs
 
     objective = jaxfs.Objective(loss=jaxfs.l21_loss, sparsity=jaxfs.L21(gamma=gamma))
-    return lambda: jaxfs.ObjectiveSelector(objective, scale=None).fit(X, Y).objective_
+    return jaxfs.ObjectiveSelector(objective, jaxfs.Reweighted(**stopping), scale=None)
 
 
-def textbook(X: np.ndarray, Y: np.ndarray, gamma: float, minimum: float) -> Call:
+def reweighted(X: np.ndarray, Y: np.ndarray, gamma: float, steps: int, **_: Any) -> Call:
+    warnings.filterwarnings("ignore", ".*did not converge")
+    return lambda: robust_selector(gamma, max_iter=steps).fit(X, Y).objective_
+
+
+def textbook(X: np.ndarray, Y: np.ndarray, gamma: float, minimum: float, **_: Any) -> Call:
     """Reweighting in the smaller of its two forms. It stops as soon as it is within the gap."""
     from scipy.linalg import cho_factor, cho_solve
 
@@ -86,13 +94,13 @@ JOBS = [
     ),
     *(
         Job(
-            name="ℓ2,1 loss",
+            name="ℓ2,1 loss, to within 10⁻⁶",
             data=name,
             interface="selector",
             inputs=partial(robust_inputs, name, gamma),
             ours=reweighted,
             peers={"NumPy reweighting": textbook},
-            agree=close(2 * GAP),
+            agree=close(GAP),
             target=2,
         )
         for name, gamma in {"scene": 30.0, "colon": 1.0}.items()

@@ -1,10 +1,12 @@
 """Exact nearest neighbours, in blocks.
 
 Matrix products give ‖x − q‖² = ‖x‖² − 2x·q + ‖q‖² quickly but with cancellation, so they only
-nominate candidates. The candidates are then ranked by Σ(x − q)².
+nominate candidates. The candidates are then ranked by Σ(x − q)². `shortlist` does that in NumPy.
+The compiled search here, whose work is fixed, takes tracers, accelerators and data full of ties.
 """
 
 import math
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,10 +16,20 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from jaxfs.kernels.smallest import Found, ascending, block_width, blocks_of_rows, smallest
+from jaxfs.kernels.namespaces import is_traced
+from jaxfs.kernels.shortlist import CrowdedError, shortlisted_neighbours
+from jaxfs.kernels.smallest import (
+    Found,
+    ascending,
+    block_width,
+    blocks_of_rows,
+    product_noise,
+    smallest,
+)
 
 Neighbours = tuple[Int[Array, "m k"], Float[Array, "m k"]]
 
+_SMALL = 1e10  # multiply-adds; up to here an accelerator does not repay a compilation
 _SPARE = 6  # candidates beyond the k that are wanted
 _WORK_PER_CALL = 5e10  # multiply-adds between returns to Python
 _ROUGH_FROM = 5000  # with fewer points, trying float32 first does not repay its compilation
@@ -35,24 +47,45 @@ class _Points(NamedTuple):
 
 
 def nearest_neighbours(
-    points: Float[ArrayLike, "n d"], k: int, queries: Float[ArrayLike, "m d"] | None = None
+    points: Float[ArrayLike, "n d"],
+    k: int,
+    queries: Float[ArrayLike, "m d"] | None = None,
+    *,
+    measured: bool = True,
 ) -> Neighbours:
     """Each query's k nearest points, nearest first: their indices and squared distances.
 
     Distances that are equal up to rounding go to the lower index. Without `queries` the points
     themselves are the queries, and none is its own neighbour. Memory is linear in the rows.
+    A caller that needs only the indices saves time with `measured=False`, and gets rough distances.
     """
     n, d = np.shape(points)
     available = n - (queries is None)
     if not 1 <= k <= available:
         raise ValueError(f"The number of neighbours must be from 1 to {available}, not {k}.")
     m = n if queries is None else np.shape(queries)[0]
+    is_for_host = jax.default_backend() == "cpu" or m * n * d <= _SMALL
+    if is_for_host and not is_traced(points, queries):
+        dtype = jnp.result_type(points, 0.0)
+        given, asked = (
+            np.asarray(points, dtype),
+            None if queries is None else np.asarray(queries, dtype),
+        )
+        with suppress(CrowdedError):
+            return jax.device_put(shortlisted_neighbours(given, k, asked, measured=measured))
+    return _compiled_neighbours(points, k, queries, m)
+
+
+def _compiled_neighbours(
+    points: ArrayLike, k: int, queries: ArrayLike | None, m: int
+) -> Neighbours:
+    n, d = np.shape(points)
     prepared = _prepare(points)
     queries = None if queries is None else jnp.asarray(queries, prepared.given.dtype)
     rows = blocks_of_rows(m, min(m, 2 * block_width(n, m)))
     calls = math.ceil(m * n * (d + 50) / _WORK_PER_CALL)
     hopeful = np.True_
-    if calls == 1 or isinstance(prepared.moved, jax.core.Tracer):
+    if calls == 1 or is_traced(prepared, queries):
         return _search(prepared, queries, rows, hopeful, k, m)[1]
 
     blocks = math.ceil(len(rows) / calls)
@@ -62,11 +95,6 @@ def nearest_neighbours(
         parts.append(found)
     indices, distances = (np.concatenate(side)[:m] for side in zip(*parts, strict=True))
     return jnp.asarray(indices), jnp.asarray(distances)
-
-
-def product_noise(norms: Float[Array, " m"], d: int) -> Float[Array, " m"]:
-    """A generous bound on the rounding of ‖x‖² − 2x·q + ‖q‖², from the squared norms involved."""
-    return (8 + 4 * math.sqrt(d)) * float(jnp.finfo(norms.dtype).eps) * norms
 
 
 @jax.jit

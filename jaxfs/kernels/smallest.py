@@ -6,16 +6,19 @@ each query is a column, so every step is one elementwise operation across all th
 
 import math
 from functools import partial, reduce
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.typing import DTypeLike
 from jaxtyping import Array, ArrayLike, Float, Int
 
 Found = tuple[Int[Array, "k queries"], Float[Array, "k queries"]]
 
 GROUP = 4
+_SORT_FOUR = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))
 
 
 @partial(jax.jit, static_argnames="k")
@@ -33,16 +36,25 @@ def smallest(distances: Float[Array, "n queries"], k: int, noise: ArrayLike = 0.
             (6·10⁻⁶ in float32).
     """
     n, width = distances.shape
-    if n < 2 * GROUP * k:
-        return _insert_each(distances, k, noise)
     padded = jnp.pad(distances, ((0, -n % GROUP), (0, 0)), constant_values=jnp.inf)
-    # `where` is faster than `minimum`, which must also look for NaN.
-    members = jnp.unstack(padded.reshape(-1, GROUP, width), axis=1)
-    groups, _ = smallest(reduce(lambda a, b: jnp.where(a < b, a, b), members), k, noise)
-    within = jnp.arange(GROUP, dtype=groups.dtype)[:, None]
-    rows = (ascending(groups)[:, None] * GROUP + within).reshape(-1, width)
-    places, values = _insert_each(_pick(padded, rows), k, noise)
-    return _pick(rows, places), values
+    if n <= 2 * GROUP * k:
+        rows = _best(padded, jnp.arange(len(padded), dtype=jnp.int32)[:, None], n, k, noise)
+    else:
+        groups, _ = smallest(reduce(_lower, jnp.unstack(_groups(padded), axis=1)), k, noise)
+        within = jnp.arange(GROUP, dtype=groups.dtype)[:, None]
+        rows = (groups[:, None] * GROUP + within).reshape(-1, width)
+        rows = _best(_pick(padded, rows), rows, n, k, noise)
+    return rows, _pick(padded, rows)
+
+
+def tie_ratio(dtype: DTypeLike) -> float:
+    """Two distances are equal, up to rounding, if their ratio is no more than this."""
+    return 1 + float(jnp.finfo(dtype).eps) ** 0.75
+
+
+def product_noise(norms: Any, d: int) -> Any:
+    """A generous bound on the rounding of ‖x‖² − 2x·q + ‖q‖², from the squared norms involved."""
+    return (8 + 4 * math.sqrt(d)) * float(jnp.finfo(norms.dtype).eps) * norms
 
 
 def block_width(n: int, m: int) -> int:
@@ -63,26 +75,55 @@ def ascending(rows: Int[Array, "k queries"]) -> Int[Array, "k queries"]:
     return jnp.where(is_here, rows[:, None], 0).sum(axis=0, dtype=rows.dtype)
 
 
-def _insert_each(distances: Float[Array, "n queries"], k: int, noise: ArrayLike) -> Found:
-    """Insertion sort into k places. A row passes only those that it beats by more than rounding."""
-    n, width = distances.shape
-    stretch = 1 + float(jnp.finfo(distances.dtype).eps) ** 0.75
+def _best(
+    distances: Float[Array, "some queries"], rows: Array, n: int, k: int, noise: ArrayLike
+) -> Int[Array, "k queries"]:
+    """The first k rows, ordered by how many of the k smallest clearly beat them, then by number.
 
-    def insert(row: Array, found: Found) -> Found:
-        rows, values = found
-        value = distances[row]
-        passes = value * stretch + noise < values
-        above = _shift(values, -jnp.inf)
-        moves = value * stretch + noise < above
-        rows = jnp.where(passes, jnp.where(moves, _shift(rows, 0), row.astype(rows.dtype)), rows)
-        return rows, jnp.where(passes, jnp.where(value > above, value, above), values)
+    Sorting bare numbers twice is faster than sorting them once with their rows.
+    """
+    bars = _lowest(distances, k, jnp.inf) * tie_ratio(distances.dtype) + noise
+    span = 2 ** (n + GROUP).bit_length()
+    dtype = jnp.int32 if (k + 1) * span < 2**31 else jnp.int64
+    keys = lax.fori_loop(
+        0,
+        k,
+        lambda place, keys: jnp.where(bars[place] < distances, keys + span, keys),
+        jnp.broadcast_to(rows.astype(dtype), distances.shape),
+        unroll=min(k, 16),
+    )
+    return (_lowest(keys, k, jnp.iinfo(dtype).max) & (span - 1)).astype(jnp.int32)
 
-    empty = jnp.zeros((k, width), jnp.int32), jnp.full((k, width), jnp.inf, distances.dtype)
-    return lax.fori_loop(0, n, insert, empty)
+
+def _lowest(values: Array, k: int, most: float) -> Array:
+    """Each column's k lowest values, ascending. None is negative or more than `most`.
+
+    Four at a time are sorted and merged in. Place j of the merge of sorted a and b holds the least
+    of a[j] and every max(a[j − 1 − i], b[i]).
+    """
+
+    def merge(lowest: Array, group: Array) -> tuple[Array, None]:
+        four = list(group)
+        for i, j in _SORT_FOUR:
+            four[i], four[j] = _lower(four[i], four[j]), _higher(four[i], four[j])
+        above = jnp.pad(lowest, ((GROUP, 0), (0, 0)))
+        options = (_higher(above[GROUP - 1 - i :][:k], new) for i, new in enumerate(four))
+        return reduce(_lower, options, lowest), None
+
+    return lax.scan(merge, jnp.full((k, values.shape[1]), most, values.dtype), _groups(values))[0]
 
 
-def _shift(array: Array, first: float) -> Array:
-    return jnp.pad(array[:-1], ((1, 0), (0, 0)), constant_values=first)
+def _groups(values: Array) -> Array:
+    return values.reshape(-1, GROUP, values.shape[1])
+
+
+def _lower(a: Array, b: Array) -> Array:
+    """Faster than `minimum`, which must also look for NaN."""
+    return lax.select(*jnp.broadcast_arrays(a < b, a, b))
+
+
+def _higher(a: Array, b: Array) -> Array:
+    return lax.select(*jnp.broadcast_arrays(a > b, a, b))
 
 
 def _pick(array: Array, rows: Array) -> Array:

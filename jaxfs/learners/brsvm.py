@@ -8,9 +8,9 @@ from jaxtyping import Bool
 from jaxfs.inputs.features import Matrix
 from jaxfs.inputs.limits import Limits
 from jaxfs.inputs.parameters import check_number
+from jaxfs.kernels.threads import on_all_cores
 from jaxfs.learners.base import LabelLearner, Scores
 from jaxfs.learners.machines import Machines
-from jaxfs.learners.threads import on_all_cores
 
 
 class BRSVM(LabelLearner):

@@ -5,6 +5,7 @@ k neighbours, all are used.
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, ClassVar
 
@@ -40,15 +41,16 @@ class NeighbourLearner(Learner):
     def _nested_predictors(
         self, train: np.ndarray, y: Any, test: np.ndarray, sizes: Sequence[int]
     ) -> list[Callable[[], tuple[np.ndarray, Scores]]]:
-        """Search once. Each call then refits this model to one size, and predicts."""
+        """Search once. Each call then fits a copy of this model to one size, and predicts."""
         self._remember(*self._training_set(train, y))
         own = self._trains_on_neighbours
 
         def predict(found: Indices) -> tuple[np.ndarray, Scores]:
+            model = copy(self)
             if own:
-                self._learn(found[: len(train)])
-            scores = self._vote(found[-len(test) :])
-            return self._decide(scores), scores
+                model._learn(found[: len(train)])
+            scores = model._vote(found[-len(test) :])
+            return model._decide(scores), scores
 
         nested = nested_neighbours(train, test, sizes, self.k_, own=own)
         return [partial(predict, found) for found in nested]
@@ -67,11 +69,13 @@ class NeighbourLearner(Learner):
     def _total(self, neighbours: Indices) -> np.ndarray:
         """The sum of the neighbours' targets. Labels are counted in the narrowest type."""
         dtype = np.result_type(self.Y_, np.min_scalar_type(self.k_))
-        total = np.zeros((len(neighbours), self.Y_.shape[1]), dtype)
-        targets = self.Y_.astype(dtype, order="C", copy=False)
+        n, q = self.Y_.shape
+        width = 1 << (q - 1).bit_length() if q * dtype.itemsize <= 32 else q  # `take` is faster so
+        targets, total = np.zeros((n, width), dtype), np.zeros((len(neighbours), width), dtype)
+        targets[:, :q] = self.Y_
         for column in neighbours.T:
             total += targets.take(column, axis=0)
-        return total
+        return total[:, :q]
 
 
 class _NeighbourClassifier(NeighbourLearner, LabelLearner):

@@ -12,11 +12,10 @@ from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.neighbours import find_neighbours
 from jaxfs.kernels.nested import search_nested
 from jaxfs.kernels.smallest import GROUP, block_width, blocks_of_rows
-from jaxfs.learners.threads import on_all_cores
+from jaxfs.kernels.threads import on_all_cores
 
-_STRIDES = (2, 5, 8)
-# One search goes by matrix products, unless it has this few columns or this few multiply-adds.
-_NARROW, _SMALL = 80, 2e8
+_STRIDES = (2, 3, 5, 8)
+_EXACT = 1e5  # float32 adds whole numbers up to this exactly, and does not take two for a tie
 
 
 def nested_neighbours(
@@ -27,11 +26,12 @@ def nested_neighbours(
     The last size is all the columns. With `own`, n rows come first that hold each point's nearest
     other points.
     """
-    (n, d), m = points.shape, queries.shape[0]
-    if len(sizes) > 1 or d <= _NARROW or n * (m + own * n) * d <= _SMALL:
+    if len(sizes) > 1:
         return _grow(dense(points), dense(queries), sizes, k, own)
-    searches = [None] * own + [queries] * (m > 0)
-    return np.vstack([find_neighbours(points, k, each)[0] for each in searches])[None]
+    searches = [None] * own + [queries] * (queries.shape[0] > 0)
+    return np.vstack([find_neighbours(points, k, each, measured=False)[0] for each in searches])[
+        None
+    ]
 
 
 def _grow(
@@ -49,6 +49,8 @@ def _grow(
         8 * m * k * len(sizes), f"A search for {k:,} neighbours in {len(sizes):,} subsets"
     )
     selves = np.where(own & (np.arange(m) < n), np.arange(m), -1)
+    dtype = _narrowest(queries if own else np.vstack([points, queries]))
+    points, queries = points.astype(dtype, copy=False), queries.astype(dtype, copy=False)
     steps = np.diff(sizes, prepend=0)
     stride = min(_STRIDES, key=lambda stride: np.ceil(steps / stride).sum() * (stride + 1))
 
@@ -68,11 +70,17 @@ def _grow(
     return np.concatenate(found, axis=-1)[..., :m].transpose(0, 2, 1)
 
 
+def _narrowest(rows: np.ndarray) -> type:
+    """float32, which is twice as fast, if it changes no distance: for 0/1 data and small counts."""
+    is_small = np.abs(rows).max() <= _EXACT and (np.ptp(rows, axis=0) ** 2).sum() <= _EXACT
+    return np.float32 if is_small and (rows == np.rint(rows)).all() else np.float64
+
+
 def _power_of_two(count: int, least: int) -> int:
     return max(least, 2 ** math.ceil(math.log2(count)))
 
 
 def _transposed(rows: np.ndarray, height: int, width: int) -> Float[np.ndarray, "height width"]:
-    padded = np.zeros((height, width))
+    padded = np.zeros((height, width), rows.dtype)
     padded[: rows.shape[1], : len(rows)] = rows.T
     return padded

@@ -15,6 +15,8 @@ from jaxfs.learners.neighbours import NeighbourLearner
 #: What is predicted, and for a label matrix the scores that rank the labels.
 Prediction = tuple[np.ndarray, np.ndarray | None]
 
+_CERTAIN = 1e100  # a margin beyond any that a learner gives
+
 
 def nested_predictors(
     learner: BaseEstimator,
@@ -78,7 +80,7 @@ def _fit_predict(
 ) -> tuple[np.ndarray, Any]:
     """Fit a scikit-learn estimator. A constant target, which many refuse, predicts itself."""
     if y.ndim == 1 and (y == y[0]).all():
-        return np.full(len(test), y[0]), np.full(len(test), 1e300 if y[0] else -1e300)
+        return np.full(len(test), y[0]), np.full(len(test), _CERTAIN if y[0] else -_CERTAIN)
     model = clone(learner).fit(train, y)
     predicted = model.predict(test)
     if not scored:

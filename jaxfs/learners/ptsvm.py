@@ -10,9 +10,9 @@ from scipy.special import expit
 from jaxfs.inputs.features import Matrix
 from jaxfs.inputs.limits import Limits, require_memory
 from jaxfs.inputs.parameters import check_count, check_number
+from jaxfs.kernels.threads import on_all_cores
 from jaxfs.learners.base import DistributionLearner, Scores
 from jaxfs.learners.machines import Machines
-from jaxfs.learners.threads import on_all_cores
 
 _FOLDS = 5
 _LEAST = 1e-7  # LIBSVM keeps pairwise probabilities this far from 0 and 1

@@ -1,7 +1,11 @@
 """Which metrics each kind of target gets, and which way is better."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from jaxfs.inputs.parameters import check_choice
 from jaxfs.metrics import classes, distributions, labels
 from jaxfs.metrics.ranking import ranking_metrics
 
@@ -43,10 +47,25 @@ HIGHER_IS_BETTER = {name: name in _GAINS for names in METRICS.values() for name 
 _FUNCTIONS = vars(classes) | vars(distributions) | vars(labels)
 
 
-def measure(kind: str, truth: Any, prediction: Any, scores: Any = None) -> dict[str, float]:
-    """Every metric of that kind of target. A label matrix also needs the labels' `scores`."""
-    ranked = ranking_metrics(truth, scores) if kind == "labels" else {}
+def check_metrics(names: Any, kind: str) -> tuple[str, ...]:
+    """Distinct names of metrics for that kind of target, from one, several or (None) all."""
+    if names is None:
+        return METRICS[kind]
+    names = list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+    if not names:
+        raise ValueError(f"metrics is empty. Name one or more of {', '.join(METRICS[kind])}.")
+    for name in names:
+        check_choice("metrics", name, METRICS[kind])
+    return tuple(dict.fromkeys(names))
+
+
+def measure(
+    kind: str, truth: Any, prediction: Any, scores: Any = None, names: Sequence[str] | None = None
+) -> dict[str, float]:
+    """The named metrics, or all of that kind. Those that rank labels need their `scores`."""
+    names = check_metrics(names, kind)
+    ranked = ranking_metrics(truth, scores) if set(names) - _FUNCTIONS.keys() else {}
     return {
         name: ranked[name] if name in ranked else _FUNCTIONS[name](truth, prediction)
-        for name in METRICS[kind]
+        for name in names
     }

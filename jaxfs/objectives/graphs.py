@@ -1,6 +1,5 @@
 """Neighbour graphs, held as a table of p neighbours for each node."""
 
-from functools import partial
 from typing import Literal, TypeAlias
 
 import jax
@@ -9,6 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
+from jaxfs.kernels.namespaces import add_at, is_traced
 from jaxfs.objectives.features import DenseFeatures, Features
 from jaxfs.objectives.module import Module
 from jaxfs.objectives.operators import Diagonal, Operator, by_row, product
@@ -64,8 +64,9 @@ class Adjacency(Operator):
     def dense(self) -> Float[Array, "n n"]:
         if self.formed is not None:
             return self.formed
-        nodes = jnp.arange(len(self.centre))[:, None]
-        half = jnp.diag(self.centre / 2).at[nodes, self.neighbours].add(self.edges)
+        xp = self.centre.__array_namespace__()
+        cells = xp.arange(len(self.centre))[:, None], self.neighbours
+        half = add_at(xp.diag(self.centre / 2), cells, self.edges)
         return half + half.T
 
 
@@ -111,16 +112,22 @@ def knn_graph(
         raise ValueError(f"Edge weights must be one of {EDGE_WEIGHTS}, not {weights!r}.")
     if symmetrise not in ("max", "mean"):
         raise ValueError(f"symmetrise must be 'max' or 'mean', not {symmetrise!r}.")
-    points = points if isinstance(points, Features) else DenseFeatures(jnp.asarray(points))
+    points = points if isinstance(points, Features) else DenseFeatures(_as_array(points))
     n = points.shape[0]
     no_edges = np.zeros((1, 0), int), np.zeros((1, 0), np.float32)
     neighbours, squares = no_edges if n == 1 else points.neighbours(min(p, n - 1))
     norms = points.row_norms() if weights == "cosine" else None
     width = None if isinstance(sigma, str) else 1.0 * sigma**2
-    return _weigh(neighbours, squares, norms, width, weights, symmetrise)
+    arrays = neighbours, squares, norms, width
+    if is_traced(arrays):
+        return _weigh(*jax.device_put(arrays), weights, symmetrise)
+    return jax.device_put(_weigh(*jax.device_get(arrays), weights, symmetrise))
 
 
-@partial(jax.jit, static_argnames=("weights", "symmetrise"))
+def _as_array(points: ArrayLike) -> Array:
+    return points if isinstance(points, jax.Array) else jax.device_put(np.asarray(points))
+
+
 def _weigh(
     neighbours: Int[Array, "n p"],
     squares: Float[Array, "n p"],
@@ -129,19 +136,21 @@ def _weigh(
     weights: EdgeWeights,
     symmetrise: str,
 ) -> Graph:
+    """The graph, in NumPy or in JAX like the arrays."""
+    xp = squares.__array_namespace__()
     if weights == "heat":
-        width = squares.mean() if width is None else width
-        edges = jnp.exp(-squares / jnp.where(width > 0, width, 1))
+        width = squares.sum() / max(squares.size, 1) if width is None else width
+        edges = xp.exp(-squares / xp.where(width > 0, width, 1).astype(squares.dtype))
     elif weights == "cosine":
         own, other = norms[:, None], norms[neighbours]
-        cosine = (own**2 + other**2 - squares) / (2 * own * other)
-        edges = jnp.where(own * other > 0, jnp.clip(cosine, 0, 1), 0)
+        cosine = (own**2 + other**2 - squares) / xp.where(own * other > 0, 2 * own * other, 1)
+        edges = xp.where(own * other > 0, xp.clip(cosine, 0, 1), 0)
     else:
-        edges = jnp.ones_like(squares)
+        edges = xp.ones_like(squares)
 
     # E + Eᵀ counts an edge twice where each of its ends chose the other.
-    mutual = (neighbours[neighbours] == jnp.arange(len(neighbours))[:, None, None]).any(axis=2)
-    edges = jnp.where(mutual | (symmetrise == "mean"), edges / 2, edges)
-    degree = edges.sum(axis=1).at[neighbours].add(edges)
-    similarity = Adjacency.of(jnp.zeros_like(degree), neighbours, edges)
+    mutual = (neighbours[neighbours] == xp.arange(len(neighbours))[:, None, None]).any(axis=2)
+    edges = xp.where(mutual | (symmetrise == "mean"), edges / 2, edges)
+    degree = add_at(edges.sum(axis=1), neighbours, edges)
+    similarity = Adjacency.of(xp.zeros_like(degree), neighbours, edges)
     return Graph(similarity, degree, Adjacency.of(degree, neighbours, -edges))

@@ -5,6 +5,7 @@ from typing import Literal
 import jax
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.namespaces import transposed
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.features import Features, Scale
 from jaxfs.objectives.forms import Quadratic
@@ -46,7 +47,7 @@ def label_graph(
     sigma: float | Literal["auto"] = "auto",
 ) -> Quadratic:
     """tr(XW L WᵀXᵀ), with L over the columns of Y: similar labels get similar predictions."""
-    graph = knn_graph(data.Y.T, n_neighbors, edge_weights, sigma)
+    graph = knn_graph(transposed(data.Y), n_neighbors, edge_weights, sigma)
     return Quadratic(data.gram, graph.laplacian)
 
 
@@ -58,4 +59,6 @@ def feature_graph(
     sigma: float | Literal["auto"] = "auto",
 ) -> Quadratic:
     """tr(WᵀL W), with L over the columns of X: similar features get similar weights."""
-    return Quadratic(knn_graph(data.X.dense().T, n_neighbors, edge_weights, sigma).laplacian)
+    return Quadratic(
+        knn_graph(transposed(data.X.dense()), n_neighbors, edge_weights, sigma).laplacian
+    )

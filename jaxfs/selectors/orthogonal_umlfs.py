@@ -1,6 +1,5 @@
 """OrthogonalUMLFS as a scikit-learn selector."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jaxfs.inputs.parameters import check_choice, check_count, check_number
@@ -8,10 +7,7 @@ from jaxfs.objectives.features import SCALES, Scale
 from jaxfs.objectives.objective import Objective
 from jaxfs.objectives.orthogonal_umlfs import orthogonal_umlfs_objective
 from jaxfs.objectives.problem import Problem
-from jaxfs.selectors.base import Setting
 from jaxfs.selectors.optimising import OptimisingSelector
-from jaxfs.selectors.task import Ranking, Task
-from jaxfs.selectors.threads import with_one_blas_thread
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.proximal import ProximalGradient
 
@@ -85,6 +81,3 @@ class OrthogonalUMLFS(OptimisingSelector):
 
     def _solver(self, problem: Problem) -> Solver:
         return ProximalGradient(tol=float(self.tol), max_iter=int(self.max_iter))
-
-    def _rank_all(self, task: Task, settings: Sequence[Setting]) -> Iterator[tuple[int, Ranking]]:
-        return with_one_blas_thread(super()._rank_all(task, settings))

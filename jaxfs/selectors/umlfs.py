@@ -17,13 +17,11 @@ from jaxfs.objectives.umlfs import umlfs_objective
 from jaxfs.selectors.base import Setting
 from jaxfs.selectors.optimising import OptimisingSelector
 from jaxfs.selectors.task import Ranking, Task
-from jaxfs.selectors.threads import with_one_blas_thread
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution
 from jaxfs.solvers.umlfs import umlfs_update
 
 _PAPER_WEIGHTS = [1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0]
-_THREADED_FROM = 1000  # features; a factorisation this large repays LAPACK's own threads
 
 
 class UMLFS(OptimisingSelector):
@@ -133,8 +131,6 @@ class UMLFS(OptimisingSelector):
             if not places:
                 continue
             rankings = super()._rank_all(task, [settings[i] for i in places])
-            if task.matrix.shape[1] < _THREADED_FROM:
-                rankings = with_one_blas_thread(rankings)
             yield from ((places[index], ranking) for index, ranking in rankings)
 
     def _ranking(self, problem: Problem, solution: Solution) -> Ranking:

@@ -79,6 +79,15 @@ class Solver(Module):
         return None
 
     @property
+    def lockstep(self) -> bool:
+        """Whether early steps cost so much more that a newcomer would hold up its whole batch."""
+        return False
+
+    def system_size(self, problem: Problem) -> int:
+        """The side of the largest matrix that a step might factorise."""
+        return min(problem.data.X.shape)
+
+    @property
     def forgets_start(self) -> bool:
         """Whether a convex problem's result is the same from any start, so a warm one is safe."""
         return False

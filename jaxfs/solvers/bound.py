@@ -11,10 +11,11 @@ from jaxfs.objectives.features import DenseFeatures, Features, Gram
 from jaxfs.objectives.forms import Quadratic, RowNorms
 from jaxfs.objectives.module import Module
 from jaxfs.objectives.naming import arguments
-from jaxfs.objectives.operators import Diagonal, as_array, by_row, row_norms
+from jaxfs.objectives.operators import Diagonal, by_row, row_norms
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.blocks import Linear, minus
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
+from jaxfs.solvers.linear.products import lower_gram
 from jaxfs.solvers.linear.ridge import factor_ridge
 
 #: By the part's name, the row norms inside each `RowNorms` term, and each penalty's `sizes`.
@@ -47,11 +48,13 @@ def reweighted_majoriser(problem: Problem, blocks: Blocks, anchor: Blocks | Arra
 class Bound(Module):
     """The objective with each norm ‖r‖ replaced by ‖r‖²/(2s), s being its given size.
 
-    A penalised row or entry whose size is 0 is held at 0.
+    A penalised row or entry whose size is 0 is held at 0. `gram`, if given, is `form_gram()` from
+    sizes near these, and preconditions in place of a fresh one.
     """
 
     problem: Problem
     sizes: Sizes
+    gram: Float[Array, "d d"] | None = None
 
     def __call__(self, blocks: Blocks) -> Scalar:
         terms = sum(self._term(name, blocks) for name in self.problem.terms)
@@ -64,6 +67,13 @@ class Bound(Module):
         solves = {block: self._preconditioner(block) for block in blocks}
         precondition: Linear = lambda g: {b: solves[b](g[b]) for b in g}  # noqa: E731
         return minus(blocks, conjugate_gradients(hessian, precondition, gradient, 50, tol=1e-2))
+
+    def form_gram(self) -> Float[Array, "d d"] | None:
+        """The part Σ c·XᵀMX of the Hessian in W, if that is factorised as a d×d matrix."""
+        X, grams = self.problem.data.X, self._through_x().values()
+        if not grams or X.shape[0] < X.shape[1] or not _affords_factors(X, 1):
+            return None
+        return jnp.asarray(sum(c * _formed(gram) for c, gram in grams))
 
     def _term(self, name: str, blocks: Blocks) -> Scalar:
         problem = self.problem
@@ -90,7 +100,8 @@ class Bound(Module):
         jitter = jnp.finfo(problem.data.dtype).eps ** 0.5 * problem.metric()[block]
         variances = free / (rest + stiffness + jitter)
         if grams:
-            return _ridge(problem.data.X, list(grams.values()), variances)
+            formed = self.form_gram() if self.gram is None else self.gram
+            return _ridge(problem.data.X, list(grams.values()), formed, variances)
         return lambda gradient: variances * gradient
 
     def _through_x(self) -> dict[str, tuple[Any, Gram]]:
@@ -99,7 +110,7 @@ class Bound(Module):
         A wrong presumption costs only iterations.
         """
         problem, X, found = self.problem, self.problem.data.X, {}
-        if problem.start["W"].shape[:-1] != X.shape[1:]:
+        if "W" not in problem.start or problem.start["W"].shape[:-1] != X.shape[1:]:
             return {}
         for name, term in problem.terms.items():
             weight = problem.weights[name]
@@ -126,18 +137,30 @@ def _penalties(problem: Problem) -> dict[str, Any]:
     return problem.penalties  # `Reweighted.prepare` has checked that each is `Reweightable`
 
 
+def _affords_factors(X: Features, systems: int) -> bool:
+    return isinstance(X, DenseFeatures) and systems * min(X.shape) * X.shape[1] <= _LARGEST_FACTORS
+
+
+def _formed(gram: Gram) -> Float[Array, "d d"]:
+    if gram.formed is not None or not isinstance(gram.middle, Diagonal):
+        return gram.dense()
+    lower = jnp.tril(lower_gram(gram.X.dense().T, gram.middle.entries))
+    return lower + jnp.tril(lower, -1).T
+
+
 def _ridge(
-    X: Features, grams: list[tuple[Any, Gram]], variances: Float[Array, "d #q"]
+    X: Features,
+    grams: list[tuple[Any, Gram]],
+    formed: Float[Array, "d d"] | None,
+    variances: Float[Array, "d #q"],
 ) -> Callable[[Array], Array]:
     """About (Σ c·XᵀMX + diag(1/variances))⁻¹, with a factor for each column of the variances."""
-    (n, d), systems = X.shape, variances.shape[1]
-    if not isinstance(X, DenseFeatures) or systems * min(n, d) * d > _LARGEST_FACTORS:
+    n, systems = X.shape[0], variances.shape[1]
+    if not _affords_factors(X, systems):
         diagonal = sum(c * gram.diagonal() for c, gram in grams)
         return lambda B: B * variances / (1 + variances * by_row(diagonal, B))  # type: ignore[arg-type]
-    A: Any
-    if d <= n:
-        A = sum(c * as_array(gram) for c, gram in grams)
-    else:
+    A: Any = formed
+    if formed is None:
         ones = jnp.ones(n, variances.dtype)
         rows = sum(c * (ones if g.middle is None else g.middle.diagonal()) for c, g in grams)
         A = Gram(X, Diagonal(rows), None)  # type: ignore[arg-type]

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Scalar
+from jax import lax
+from jaxtyping import Array, Float, Scalar
 
 from jaxfs.objectives.penalties import Reweightable
 from jaxfs.objectives.problem import Blocks, Point, Problem
@@ -14,6 +15,15 @@ from jaxfs.solvers.blocks import choose, minus, plus
 from jaxfs.solvers.bound import Bound, Sizes, reweighted_majoriser, sizes_at
 
 _NEGLIGIBLE = 1e-2  # of the largest size; a smaller one may be set to zero outright
+_DRIFT = 0.4  # a Gram matrix is kept while its rows' sizes stay within this, in logarithm,
+_STRAYS = 4  # but for this many rows, each of which costs about one conjugate-gradient step
+
+
+class _Kept(NamedTuple):
+    """A Gram matrix, which costs as much as ten conjugate-gradient steps, and its sizes."""
+
+    gram: Float[Array, "d d"]
+    sizes: Sizes
 
 
 class _Memory(NamedTuple):
@@ -22,6 +32,7 @@ class _Memory(NamedTuple):
     streak: Scalar  # the steps accepted in a row; at 0 the next is the textbook one
     trust: Scalar  # how much may enter or leave zero in one step
     length: Scalar  # below 1 only where a term is not quadratic, or a constraint cuts a step
+    kept: _Kept | None
 
 
 class Reweighted(Solver):
@@ -33,7 +44,8 @@ class Reweighted(Solver):
     and a step that would raise the objective is taken back.
 
     Attributes:
-        accelerated: Whether to extrapolate the norms, and set vanishing rows to exactly zero.
+        accelerated: Whether to extrapolate the norms, set vanishing rows to exactly zero, and
+            reuse a weighted Gram matrix, as a preconditioner, while its weights change little.
     """
 
     accelerated: bool = eqx.field(static=True, default=True)
@@ -71,13 +83,18 @@ class Reweighted(Solver):
 
     def init(self, problem: Problem, point: Point) -> _Memory:
         sizes, one = sizes_at(problem, point.blocks), jnp.ones((), point.parts.dtype)
-        return _Memory(sizes, sizes, one, one, one)
+        gram = jax.eval_shape(Bound(problem, sizes).form_gram)
+        if gram is None or not self.accelerated or not sizes.keys() & problem.terms.keys():
+            return _Memory(sizes, sizes, one, one, one, None)
+        unformed = _Kept(jnp.zeros(gram.shape, gram.dtype), jax.tree.map(jnp.zeros_like, sizes))
+        return _Memory(sizes, sizes, one, one, one, unformed)
 
     def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
-        sizes, previous, streak, trust, length = memory
+        sizes, previous, streak, trust, length, kept = memory
         is_bold = streak > 0
         guess = choose(is_bold, self._guess(problem, point, memory), sizes)
-        target = Bound(problem, guess).minimiser(point.blocks)
+        kept = None if kept is None else _refreshed(problem, guess, kept)
+        target = Bound(problem, guess, None if kept is None else kept.gram).minimiser(point.blocks)
         damped = plus(target, minus(point.blocks, target), 1 - length)
         new = problem.evaluate(problem.project(damped))
 
@@ -87,11 +104,13 @@ class Reweighted(Solver):
             streak + 1,
             jnp.where(is_bold, jnp.minimum(2 * trust, 1), trust),
             jnp.minimum(2 * length, 1),
+            None,
         )
         shorter = choose(is_bold, (trust / 4, length), (trust, length / 4))
-        refused = _Memory(sizes, previous, 0 * streak, *shorter)
+        refused = _Memory(sizes, previous, 0 * streak, *shorter, None)
         descends = problem.value(new) <= problem.value(point) + problem.rounding(point)
-        return choose(descends, (new, accepted), (point, refused))
+        point, memory = choose(descends, (new, accepted), (point, refused))
+        return point, memory._replace(kept=kept)
 
     def _guess(self, problem: Problem, point: Point, memory: _Memory) -> Sizes:
         """Where the sizes are heading. They change by ratios, so their logarithms coast."""
@@ -113,3 +132,11 @@ class Reweighted(Solver):
             kept = jnp.where(small & (wanted[name] == 0), 0, guess[name])
             guess[name] = jnp.where(now == 0, memory.trust * wanted[name], kept)
         return guess
+
+
+def _refreshed(problem: Problem, sizes: Sizes, kept: _Kept) -> _Kept:
+    """The kept Gram matrix, or a new one if it would no longer precondition well."""
+    ratios = [kept.sizes[name] / sizes[name] for name in problem.terms if name in sizes]
+    strays = abs(jnp.log(jnp.concatenate(ratios))) > _DRIFT
+    is_stale = (strays.sum() > _STRAYS) | strays.all()
+    return lax.cond(is_stale, lambda: _Kept(Bound(problem, sizes).form_gram(), sizes), lambda: kept)

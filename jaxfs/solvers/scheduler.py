@@ -11,6 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from jaxfs.kernels.threads import with_one_blas_thread
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin, finish
@@ -19,6 +20,7 @@ _CHUNK_STEPS = 256  # the most steps between two returns to Python
 _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are prompt
 _STRAGGLER_SECONDS = 2.0  # by then, a last slow setting repays compiling a batch of one
 _CPU_CELLS = 50_000  # a CPU gains nothing from a batch with more variables than this
+_THREADED_FROM = 1000  # the side of a matrix whose factorisation repays LAPACK's own threads
 _BATCH_BYTES = 2e9
 _WARM_BYTES = 2e8
 
@@ -71,16 +73,25 @@ def _schedule(
     problem: Problem, solver: Solver, waiting: Iterator[_Lane], count: int
 ) -> Iterator[_Lane]:
     """Yield each of the `count` waiting lanes once it has ended."""
-    width = 1 if count == 1 or solver.branches else min(count, _batch_width(problem, solver))
+    widest = 1 if count == 1 or solver.branches else min(count, _batch_width(problem, solver))
+    ended = _run_lanes(problem, solver, waiting, widest)
+    return with_one_blas_thread(ended) if solver.system_size(problem) < _THREADED_FROM else ended
+
+
+def _run_lanes(
+    problem: Problem, solver: Solver, waiting: Iterator[_Lane], widest: int
+) -> Iterator[_Lane]:
     lanes: list[_Lane] = []
-    steps, wasted = _first_chunk(problem, width), 0.0
+    width, steps, wasted = widest, _first_chunk(problem, widest), 0.0
 
     while True:
         for lane in [lane for lane in lanes if lane.run.status != Status.RUNNING]:
             lanes.remove(lane)
             yield lane
-        if len(lanes) < width and (entry := next(waiting, None)) is not None:
+        is_closed = solver.lockstep and any(lane.history for lane in lanes)
+        if len(lanes) < width and not is_closed and (entry := next(waiting, None)) is not None:
             lanes.append(entry)
+            width, wasted = widest, 0.0
         elif lanes:
             steps, elapsed = _advance_lanes(lanes, solver, width, steps)
             wasted += elapsed if len(lanes) == 1 else 0

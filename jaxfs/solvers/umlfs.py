@@ -17,11 +17,12 @@ from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Float
 
 from jaxfs.objectives.data import Data
-from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
-from jaxfs.objectives.problem import Blocks
+from jaxfs.objectives.operators import Diagonal, Symmetric, as_array
+from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.linear.cholesky import rounding, weighted_cholesky
-from jaxfs.solvers.linear.shifted import Sketch, sketch, solve_shifted
+from jaxfs.solvers.linear.products import narrow_product
+from jaxfs.solvers.linear.shifted import Sketch, similarity_product, sketch, solve_shifted
 from jaxfs.solvers.rules import Update
 
 Weights = Float[Array, "d m"]
@@ -35,6 +36,14 @@ class _Batched(Update):
     def lanes(self) -> int:
         """A product costs the time to read Λ, so a row of the paper's grid costs under two."""
         return 7
+
+    @property
+    def lockstep(self) -> bool:
+        """The first iterations take ten times the inner steps of the later ones."""
+        return True
+
+    def system_size(self, problem: Problem) -> int:
+        return problem.data.X.shape[1]
 
 
 def umlfs_update(stall: float = 1e-3, max_iter: int = 50) -> Update:
@@ -53,11 +62,11 @@ def _setup(data: Data, terms: Named) -> Named:
 def _update_F(
     W: Weights, F: Labels, H: Array, data: Data, terms: Named, weights: Named, near: Sketch | None
 ) -> Blocks:
-    fitted = data.X @ W
+    fitted = narrow_product(data.X.dense(), W)
     if near is None:
         return {"F": fitted}
     beta, similarity = weights["rows"], terms["rows"].left
-    misfit, spread = fitted - F, beta * apply(similarity, F)
+    misfit, spread = fitted - F, beta * similarity_product(similarity, F)
     pull = Diagonal(H) @ misfit
     slack = ((pull * misfit).sum() + (spread * F).sum()) * jnp.finfo(F.dtype).eps ** 1.5
     return {"F": F + solve_shifted(H, beta, similarity, near, pull - spread, slack)}
@@ -73,11 +82,12 @@ def _update_W(
     L: Square,
     null: Square,
 ) -> Blocks:
-    X, alpha = data.X, weights.get("features", 0.0)
+    X, alpha = data.X.dense(), weights.get("features", 0.0)
     factor = weighted_cholesky(columns, H, alpha, L), True
     for _ in range(2):  # the second pass takes back the effect of the factor's raised diagonal
-        W += cho_solve(factor, X.T @ (Diagonal(H) @ (F - X @ W)) - alpha * (L @ W))
-    return {"W": W - null @ W}  # of all the solutions, the shortest
+        pull = narrow_product(columns, Diagonal(H) @ (F - narrow_product(X, W)))
+        W += cho_solve(factor, pull - alpha * narrow_product(L, W))
+    return {"W": W - narrow_product(null, W)}  # of all the solutions, the shortest
 
 
 def _update_H(W: Weights, F: Labels, data: Data, terms: Named) -> dict[str, Array]:

@@ -21,7 +21,7 @@ _INNER_STEPS = 400
 
 
 class WorkingSet(ProximalGradient):
-    """While W has few non-zero rows, one step solves the problem on those and the nearest to entering.
+    """While W has few non-zero rows, a step solves the problem on them and the next to enter.
 
     Otherwise it is one step of `ProximalGradient`. The residual is always that of the whole
     problem, so a row that was wrongly left out comes in at the next step.
@@ -68,7 +68,7 @@ def proximal_solver(problem: Problem, **stopping: Any) -> ProximalGradient:
 
 
 def _can_restrict(problem: Problem) -> bool:
-    """Whether it is a convex quadratic in W alone, over dense X, with a penalty that zeroes rows."""
+    """Whether it is a convex quadratic in W alone, over dense X, whose penalty zeroes rows."""
     return (
         list(problem.start) == ["W"]
         and problem.convex

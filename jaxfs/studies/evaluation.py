@@ -8,9 +8,9 @@ import xarray as xr
 
 from jaxfs.inputs.parameters import subset_size
 from jaxfs.learners.names import make_learner, seeded
-from jaxfs.metrics import HIGHER_IS_BETTER, METRICS
+from jaxfs.metrics import HIGHER_IS_BETTER
+from jaxfs.metrics.tables import check_metrics
 from jaxfs.studies.folds import Fold, Folds, folds
-from jaxfs.studies.imputation import count_missing
 from jaxfs.studies.progress import track
 from jaxfs.studies.refitting import chooses_size, kept_set, orders_for
 from jaxfs.studies.scoring import score_orders
@@ -24,6 +24,7 @@ def evaluate(
     *,
     learner: Any = None,
     sizes: Any = None,
+    metrics: str | Sequence[str] | None = None,
     scale: str | None = "minmax",
     cv: Any = None,
     seed: int = 0,
@@ -43,6 +44,7 @@ def evaluate(
         sizes: How many features to keep, as counts or fractions. The default is twenty steps up
             to the number selected; see `default_sizes`. A selector that chooses its own number,
             such as FSSRS, is by default scored on the set that it keeps.
+        metrics: One or more names from `jaxfs.metrics.METRICS`. The default is all that suit.
         scale: "minmax", "standard" or None, for the learner. Selectors get the columns unscaled.
         cv: None for the standard split, or five folds if there is none. Otherwise a number of
             folds or a scikit-learn splitter, over all the rows.
@@ -56,13 +58,14 @@ def evaluate(
     """
     parts = folds(data, cv, seed, scale)
     learner = make_learner(learner, parts.kind, seed)
+    names = check_metrics(metrics, parts.kind)
     if hasattr(selection, "fit"):
         if isinstance(selection, type):
             raise ValueError(f"Pass a selector, {selection.__name__}(), and not its class.")
-        result = _evaluate_selector(seeded(selection, seed), parts, sizes, learner, progress)
+        result = _evaluate_selector(seeded(selection, seed), parts, sizes, learner, names, progress)
     else:
         _refuse_leak(parts, cv)
-        result = _evaluate_orders(selection, parts, sizes, learner, progress)
+        result = _evaluate_orders(selection, parts, sizes, learner, names, progress)
 
     attrs = {
         "data": parts.data.name,
@@ -72,9 +75,9 @@ def evaluate(
         "split": "standard" if cv is None and parts.data.n_train else "cross-validation",
         "n_folds": len(parts),
         "seed": seed,
-        "n_imputed": count_missing(parts.data),
+        "n_imputed": parts.n_missing,
     }
-    return _finish(result, attrs, per_fold)
+    return _finish(result, names, attrs, per_fold)
 
 
 def default_sizes(n_features: int, largest: int | None = None) -> list[int]:
@@ -95,16 +98,18 @@ def check_sizes(sizes: Any, n_features: int) -> list[int]:
 
 
 def score_selector(
-    fold: Fold, selector: Any, sizes: Sequence[int] | None, learner: Any
+    fold: Fold, selector: Any, sizes: Sequence[int] | None, learner: Any, metrics: Any = None
 ) -> xr.Dataset:
     """Fit a selector on one fold and score it at each size; or with None, on its own set."""
     if sizes is None:
         kept = kept_set(selector, fold.train)
-        return _table([score_orders(fold, [kept], [len(kept)], learner)]).assign(
+        return _table([score_orders(fold, [kept], [len(kept)], learner, metrics=metrics)]).assign(
             n_selected=("n_features", [len(kept)])
         )
     fits = orders_for(selector, fold.train, sizes)
-    table = _table([score_orders(fold, [order], served, learner) for order, served in fits])
+    table = _table(
+        [score_orders(fold, [order], served, learner, metrics=metrics) for order, served in fits]
+    )
     return table.assign_coords(n_features=list(sizes))
 
 
@@ -114,7 +119,7 @@ def _table(pieces: list[dict[str, np.ndarray]]) -> xr.Dataset:
 
 
 def _evaluate_selector(
-    selector: Any, parts: Folds, sizes: Any, learner: Any, progress: bool
+    selector: Any, parts: Folds, sizes: Any, learner: Any, metrics: Sequence[str], progress: bool
 ) -> xr.Dataset:
     d = parts.data.X.shape[1]
     if sizes is not None:
@@ -123,7 +128,9 @@ def _evaluate_selector(
         asked = getattr(selector, "n_features_to_select", None)
         sizes = default_sizes(d, None if asked is None else subset_size(asked, d))
     shown = track(parts, len(parts), "Folds", enabled=progress)
-    result = xr.concat([score_selector(fold, selector, sizes, learner) for fold in shown], "fold")
+    result = xr.concat(
+        [score_selector(fold, selector, sizes, learner, metrics) for fold in shown], "fold"
+    )
     if sizes is None:
         result = result.set_coords("n_selected")
         result.coords["n_features"] = [round(float(result.n_selected.mean()))]
@@ -131,7 +138,7 @@ def _evaluate_selector(
 
 
 def _evaluate_orders(
-    selection: Any, parts: Folds, sizes: Any, learner: Any, progress: bool
+    selection: Any, parts: Folds, sizes: Any, learner: Any, metrics: Sequence[str], progress: bool
 ) -> xr.Dataset:
     d = parts.data.X.shape[1]
     orders = _read_orders(selection, d)
@@ -140,7 +147,7 @@ def _evaluate_orders(
         sizes = default_sizes(d, length if length < d else None)
     sizes = check_sizes(sizes, d)
     flat = orders.to_numpy().reshape(-1, length)
-    scores = score_orders(parts[0], flat, sizes, learner, progress=progress)
+    scores = score_orders(parts[0], flat, sizes, learner, metrics=metrics, progress=progress)
     points = orders.isel(rank=0, drop=True)
     dims, shape = ("fold", *points.dims, "n_features"), (1, *points.shape, len(sizes))
     variables = {name: (dims, values.reshape(shape)) for name, values in scores.items()}
@@ -186,13 +193,15 @@ def _refuse_leak(parts: Folds, cv: Any) -> None:
         )
 
 
-def _finish(result: xr.Dataset, attrs: dict[str, Any], per_fold: bool) -> xr.Dataset:
+def _finish(
+    result: xr.Dataset, names: Sequence[str], attrs: dict[str, Any], per_fold: bool
+) -> xr.Dataset:
     """Label the folds or average over them, and say which way each metric is better."""
     variables = {}
     for name, variable in result.variables.items():
         is_averaged = "fold" in variable.dims and not per_fold
         variables[name] = variable.mean("fold") if is_averaged else variable
-    metrics = {name: variables.pop(name) for name in METRICS[attrs["target"]]}
+    metrics = {name: variables.pop(name) for name in names}
     for name, metric in metrics.items():
         metric.attrs["better"] = "higher" if HIGHER_IS_BETTER[name] else "lower"
     labels = {"fold": np.arange(attrs["n_folds"])} if per_fold else {}

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -17,7 +18,7 @@ from jaxfs.inputs import targets
 from jaxfs.inputs.features import dense, require_finite
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_choice, check_count
-from jaxfs.studies.imputation import impute
+from jaxfs.studies.imputation import count_missing, impute
 
 SCALES = ("minmax", "standard", None)
 DEFAULT_FOLDS = 5
@@ -84,6 +85,11 @@ class Folds(Sequence[Fold]):
     def __init__(self, data: Dataset, kind: str, splits: list[Any], scale: str | None) -> None:
         self.data, self.kind, self.splits, self.scale = data, kind, splits, scale
 
+    @cached_property
+    def n_missing(self) -> int:
+        """How many cells of X are missing."""
+        return count_missing(self.data)
+
     def __len__(self) -> int:
         return len(self.splits)
 
@@ -91,7 +97,9 @@ class Folds(Sequence[Fold]):
         if isinstance(position, slice):
             return Folds(self.data, self.kind, self.splits[position], self.scale)
         train, test = map(self.data.take, self.splits[position])
-        return Fold(impute(train), impute(test, train), self.kind, self.scale)
+        if self.n_missing:
+            train, test = impute(train), impute(test, train)
+        return Fold(train, test, self.kind, self.scale)
 
     def __iter__(self) -> Iterator[Fold]:
         return (self[position] for position in range(len(self)))

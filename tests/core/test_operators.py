@@ -93,3 +93,12 @@ def test_relative_gamma_on_a_large_gram_matrix():
     problem = jaxfs.rmlfs_objective(alpha=0, beta=0, centre_labels=False).prepare(jaxfs.Data(X, Y))
     expected = 0.1 * 2 * np.linalg.norm(X.T @ Y, axis=1).max()
     assert problem.weights["sparsity"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("weights", ["heat", "cosine"])
+def test_a_graph_is_the_same_under_jit(weights):
+    def laplacian(points):
+        return jaxfs.knn_graph(points, 3, weights).laplacian.dense()
+
+    points = np.random.default_rng(0).normal(size=(12, 3))
+    np.testing.assert_allclose(jax.jit(laplacian)(points), laplacian(points), atol=1e-12)

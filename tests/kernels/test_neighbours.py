@@ -40,17 +40,43 @@ def assert_same(found, expected, start=0):
 KINDS = ["normal", "bits", "unit rows", "duplicates", "offset", "two far clusters", "identical"]
 
 
+compiled = jax.jit(nearest_neighbours, static_argnums=1)
+
+
+@pytest.mark.parametrize("search", [nearest_neighbours, compiled])
 @pytest.mark.parametrize("kind", [*KINDS, "outlier"])
-def test_neighbours_equal_a_stable_sort(kind):
+def test_neighbours_equal_a_stable_sort(kind, search):
     X = awkward(kind, 601)
-    assert_same(nearest_neighbours(X, 7), by_sorting(X, 7), start=kind == "outlier")
+    assert_same(search(X, 7), by_sorting(X, 7), start=kind == "outlier")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("factor", [1, 2.0**-100, 2.0**100])
+def test_indices_alone_are_as_exact_in_any_unit(kind, factor):
+    X = awkward(kind, 700)
+    found = nearest_neighbours(factor * X[:601], 7, factor * X[601:], measured=False)
+    np.testing.assert_array_equal(found[0], by_sorting(X[:601], 7, X[601:])[0])
+
+
+def test_distances_too_close_for_float32_are_told_apart():
+    X = np.random.default_rng(0).permutation(1 + 1e-9 * np.arange(30))[:, None]
+    X = np.vstack([X, 5 + np.arange(200.0)[:, None]])
+    found = nearest_neighbours(X, 5, np.zeros((1, 1)), measured=False)
+    np.testing.assert_array_equal(found[0][0], np.argsort(X[:, 0])[:5])
+
+
+def test_a_search_of_concrete_points_compiles_nothing(compilations):
+    nearest_neighbours(awkward("normal", 77), 5)
+    assert not compilations
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_many_points_searched_in_float32_and_in_several_calls(kind, monkeypatch):
     monkeypatch.setattr(neighbours, "_WORK_PER_CALL", 5e7)
     X = awkward(kind, 5300)
-    assert_same(nearest_neighbours(X[:5000], 4, X[5000:]), by_sorting(X[:5000], 4, X[5000:]))
+    expected = by_sorting(X[:5000], 4, X[5000:])
+    assert_same(neighbours._compiled_neighbours(X[:5000], 4, X[5000:], 300), expected)
+    assert_same(nearest_neighbours(X[:5000], 4, X[5000:]), expected)
 
 
 def test_works_under_jit_and_takes_every_other_row():

@@ -5,7 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
 
 from jaxfs.inputs import neighbours
-from jaxfs.learners import AAkNN, BRkNN, MLkNN, nested
+from jaxfs.learners import AAkNN, BRkNN, MLkNN
 from jaxfs.learners.nested import nested_neighbours
 from tests.kernels.test_neighbours import KINDS, assert_same, awkward, by_sorting
 
@@ -94,10 +94,3 @@ def test_sparse_points_are_searched_without_a_dense_copy(kind, monkeypatch):
     X = np.hstack([awkward(kind, 300), np.zeros((300, 50))])
     assert_same(neighbours.find_neighbours(sp.csr_array(X), 5), by_sorting(X, 5))
     assert_same(neighbours.find_neighbours(sp.csr_array(X), 5, X[:9]), by_sorting(X, 5, X[:9]))
-
-
-def test_a_wide_search_by_products_gives_the_same_model(monkeypatch):
-    expected = MLkNN(5).fit(X[:60], Y[:60]).predict_proba(X[60:])
-    monkeypatch.setattr(nested, "_NARROW", 0)
-    monkeypatch.setattr(nested, "_SMALL", 0)
-    np.testing.assert_array_equal(MLkNN(5).fit(X[:60], Y[:60]).predict_proba(X[60:]), expected)

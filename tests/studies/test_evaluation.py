@@ -271,3 +271,14 @@ def test_a_text_feature_counts_as_one():
 def test_mistakes_are_named(selection, changes, options, message):
     with pytest.raises(ValueError, match=message):
         evaluate(selection, replace(generated(), **changes), **options)
+
+
+def test_named_metrics_equal_those_of_the_full_result():
+    full = evaluate(ORDER, generated(), sizes=[2, 4])
+    for names in (["hamming_loss"], ["micro_f1", "coverage"]):
+        xr.testing.assert_identical(
+            evaluate(ORDER, generated(), sizes=[2, 4], metrics=names), full[names]
+        )
+    for wrong in ("clark", [], 3):
+        with pytest.raises(ValueError, match="hamming_loss"):
+            evaluate(ORDER, generated(), metrics=wrong)

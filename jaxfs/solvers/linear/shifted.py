@@ -13,14 +13,16 @@ from jax import lax
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.objectives.operators import Symmetric
+from jaxfs.objectives.operators import Operator, Symmetric
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
+from jaxfs.solvers.linear.products import narrow_product
 
 Block = Float[Array, "n m"]
 
-_RANK = 200
+_RANK = 96
+_UNFORMED_RANK = 200  # a product with Λ then costs far more, so steps are dearer
 _MOST_STEPS = 1000
 
 
@@ -39,7 +41,8 @@ def sketch(matrix: Symmetric) -> Sketch:
     n, small = len(diagonal), jnp.finfo(diagonal.dtype).eps ** 0.5
     if isinstance(matrix, Laplacian):  # near its diagonal already
         return Sketch(jnp.zeros((1, n), diagonal.dtype), diagonal)
-    chosen = np.linspace(0, n - 1, min(n, _RANK)).astype(int)
+    rank = _UNFORMED_RANK if isinstance(matrix, SquaredProducts) else _RANK
+    chosen = np.linspace(0, n - 1, min(n, rank)).astype(int)
     if isinstance(matrix, SquaredProducts):
         image = matrix.columns(chosen)
         core = image[chosen]
@@ -52,20 +55,26 @@ def sketch(matrix: Symmetric) -> Sketch:
     return Sketch(U.T, jnp.maximum(diagonal - (U * U).sum(axis=1), small * diagonal))
 
 
+def similarity_product(matrix: Symmetric, V: Block) -> Block:
+    """Λ·V."""
+    return matrix @ V if isinstance(matrix, Operator) else narrow_product(matrix, V)
+
+
 def solve_shifted(
     h: Float[Array, " n"], beta: Scalar, matrix: Symmetric, near: Sketch, b: Block, slack: Scalar
 ) -> Block:
     """An x at which xᵀ(diag(h) + β·Λ)x − 2·bᵀx is within about `slack` of its minimum."""
     U, inverse = near.U, 1 / (h + beta * near.rest)[:, None]
-    identity = jnp.eye(len(U), dtype=h.dtype)
+    identity, transposed = jnp.eye(len(U), dtype=h.dtype), lax.optimization_barrier(U.T)
     root = solve_triangular(
         weighted_cholesky(U, beta * inverse[:, 0], 1.0, identity), identity, lower=True
     )
 
     def precondition(V: Block) -> Block:
-        return inverse * (V - beta * (((root @ (U @ (inverse * V))).T @ root) @ U).T)
+        along = ((root @ narrow_product(U, inverse * V)).T @ root).T
+        return inverse * (V - beta * narrow_product(transposed, along))
 
     def times(V: Block) -> Block:
-        return h[:, None] * V + beta * (matrix @ V)
+        return h[:, None] * V + beta * similarity_product(matrix, V)
 
     return conjugate_gradients(times, precondition, b, _MOST_STEPS, slack=slack)

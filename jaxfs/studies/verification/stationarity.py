@@ -21,7 +21,9 @@ def check_stationarity(trial: Trial) -> Check:
     gap = trial.gap_to(lowest.value)
     measures = {"residual": residual, "gap": gap}
     is_closed = abs(gap) <= limits.CLOSED
-    if lowest.is_certain and (is_closed or (gap > 0 and limits.is_closing(trial, lowest.value))):
+    # Without convexity the value may close on an infimum that no point attains.
+    is_closing = trial.problem.convex and gap > 0 and limits.is_closing(trial, lowest.value)
+    if lowest.is_certain and (is_closed or is_closing):
         near = f"the objective is within {abs(gap):.0e} of that at a stationary point"
         return passed(f"{state}, and {near}{'' if is_closed else ', and closing'}.", **measures)
     if gap <= limits.CLOSED:

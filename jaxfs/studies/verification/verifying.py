@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_choice, check_count
+from jaxfs.kernels.threads import with_one_blas_thread
 from jaxfs.objectives.objective import Objective
 from jaxfs.objectives.problem import Problem
 from jaxfs.selectors.base import Selector, Setting
@@ -20,7 +21,6 @@ from jaxfs.selectors.fssrs import FSSRS
 from jaxfs.selectors.optimising import OptimisingSelector
 from jaxfs.selectors.stream import StreamSelector
 from jaxfs.selectors.task import Task
-from jaxfs.selectors.threads import with_one_blas_thread
 from jaxfs.solvers.base import Solver
 from jaxfs.studies.progress import track
 from jaxfs.studies.sweeping import grid_axes, grid_settings, group_settings
