@@ -8,6 +8,7 @@ import threadpoolctl
 from hypothesis import HealthCheck, settings
 
 import jaxfs
+from jaxfs.selectors.programs import release_programs
 
 # Parallel workers get one thread each: XLA's pool crawls when the cores are oversubscribed.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -23,6 +24,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _room_to_compile():
+    """Release programs between modules, so that it never happens while a test counts them."""
+    release_programs(share=0.35)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ from jaxfs.inputs.categories import code_categories, count_categories, expand_in
 from jaxfs.inputs.features import dense, read_features
 from jaxfs.inputs.limits import Limits
 from jaxfs.inputs.parameters import subset_size
+from jaxfs.selectors.programs import leave_room_to_compile
 from jaxfs.selectors.task import Ranking, Task
 
 Setting = Mapping[str, Any]
@@ -121,6 +122,7 @@ class Selector(SelectorMixin, BaseEstimator):
         return subset_size(self.n_features_to_select, task.n_features)
 
     def _task(self, X: Any, y: Any, categorical: ArrayLike | None = None) -> Task:
+        leave_room_to_compile()
         X, is_text = code_categories(X)
         X = read_features(self, X, reset=True, min_rows=2)
         (n, d), name = X.shape, type(self).__name__
