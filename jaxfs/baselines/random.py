@@ -23,5 +23,5 @@ class Random(Selector):
 
     def _rank(self, task: Task) -> Ranking:
         # One draw for each of the user's columns, lest a text column gain from its many indicators.
-        draws = check_random_state(self.random_state).random_sample(task.n_features)
-        return Ranking(draws[task.sources])
+        sources, places = np.unique(task.sources, return_inverse=True)
+        return Ranking(check_random_state(self.random_state).random_sample(len(sources))[places])

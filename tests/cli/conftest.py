@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,11 @@ def cli(capsys, tmp_path, monkeypatch):
     return call
 
 
+def _hear_ctrl_c():
+    """A test run that was started in the background ignores SIGINT, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def process(tmp_path):
     """Starts the command in a process of its own, whose cache is under `tmp_path / "home"`."""
@@ -61,6 +67,7 @@ def process(tmp_path):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            preexec_fn=_hear_ctrl_c if os.name == "posix" else None,
         )
 
     return start

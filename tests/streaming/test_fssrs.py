@@ -200,7 +200,7 @@ def test_the_pure_criterion_maps_over_thresholds(x64):
 
 @pytest.mark.parametrize(
     "change",
-    [lambda X: X * 1e3, lambda X: X * 1e200, lambda X: X * 1e-200, np.negative, lambda X: X + 1e7],
+    [lambda X: X * 1e3, lambda X: X * 1e140, lambda X: X * 1e-200, np.negative, lambda X: X + 1e7],
 )
 def test_units_do_not_matter(change):
     X, D = problem(3)

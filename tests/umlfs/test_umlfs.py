@@ -101,8 +101,8 @@ def test_bad_parameters_are_named(parameters, message):
         UMLFS(**parameters).fit(table())
 
 
-def test_a_table_too_wide_for_memory_is_refused():
-    with pytest.raises(ValueError, match=r"400,000 features needs about .* GB"):
+def test_a_table_that_is_too_wide_is_refused():
+    with pytest.raises(ValueError, match="up to 50,000 features, but was given 400,000"):
         UMLFS().fit(table(n=3, d=400_000))
 
 
