@@ -11,6 +11,7 @@ from jaxfs.cli.commands.compare import compare
 from jaxfs.cli.commands.datasets import datasets
 from jaxfs.cli.commands.demo import demo
 from jaxfs.cli.commands.evaluate import evaluate
+from jaxfs.cli.commands.reproduce import reproduce
 from jaxfs.cli.commands.select import select
 from jaxfs.cli.commands.sweep import sweep
 from jaxfs.cli.commands.verify import verify
@@ -22,7 +23,7 @@ from jaxfs.cli.wiring import as_command
 MISTAKE = 2  # the exit status; 1 is a check that failed
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (demo, select, sweep, evaluate, compare, verify, datasets):
+for _command in (demo, select, sweep, evaluate, compare, verify, reproduce, datasets):
     app.command()(as_command(_command))
 
 

@@ -60,10 +60,10 @@ def write_result(result: Any, path: Path | None) -> None:
         note(f"Wrote {path}.")
 
 
-def write_figure(figure: Any, path: Path) -> None:
+def write_figure(figure: Any, path: Path, dpi: int = 150) -> None:
     """Save a Matplotlib figure."""
     from jaxfs.data.writing import atomic_write
 
     with atomic_write(path) as draft:
-        figure.savefig(draft, dpi=150)
+        figure.savefig(draft, dpi=dpi)
     note(f"Wrote {path}.")

@@ -3,9 +3,9 @@ from .comparison import curves as curves
 from .figures import comparison_figure as comparison_figure
 from .figures import demo_figure as demo_figure
 from .histories import convergence as convergence
-from .sensitivity import heat_map as heat_map
-from .text import literal as literal
 from .sensitivity import bars as bars
+from .sensitivity import heat_map as heat_map
 from .sensitivity import regularisation_path as regularisation_path
 from .sensitivity import selection_frequency as selection_frequency
 from .sensitivity import stability_curve as stability_curve
+from .text import literal as literal
