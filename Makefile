@@ -8,7 +8,7 @@ demo: $(VENV)/.has-jaxfs
 	$(BIN)/jaxfs demo
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

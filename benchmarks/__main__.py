@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks import results
+from benchmarks import publishing, results
 from benchmarks.discovery import discover
 
 
@@ -16,6 +16,9 @@ def main(argv: Sequence[str] | None = None, package: str = "benchmarks.jobs") ->
     options = parser.parse_args(argv)
     if options.table:
         print(results.table(results.read(options.results)))
+        return 0
+    if options.publish:
+        publishing.publish(results.read(options.results))
         return 0
 
     found, failed = discover(package)
@@ -56,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     mode("--ours", action="store_true", help="leave out the peers")
     mode("--save", action="store_true", help="merge the results into the file")
     mode("--table", action="store_true", help="print the file as a table, and run nothing")
+    mode("--publish", action="store_true", help="put the file into the manual, and run nothing")
     mode("--list", action="store_true", help="name the jobs, and run nothing")
     return parser
 

@@ -15,6 +15,7 @@ from benchmarks.discovery import Address
 from benchmarks.job import Inputs
 
 MAX_REPEATS = 20
+LONG = 30  # seconds; our side is not repeated after this, so its warm time includes compiling
 
 
 class Timing(NamedTuple):
@@ -39,7 +40,7 @@ def time_side(address: Address, peer: str | None, inputs: Inputs, budget: float)
 def _time_ours(address: Address, inputs: Inputs, budget: float) -> Timing:
     call = address.job.ours(**inputs)
     cold, answer = _once(call)
-    return Timing(answer, cold, _best(call, budget), _peak_mb())
+    return Timing(answer, cold, cold if cold > LONG else _best(call, budget), _peak_mb())
 
 
 def _time_peer(address: Address, peer: str, inputs: Inputs, budget: float) -> Timing:

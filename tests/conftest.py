@@ -13,6 +13,7 @@ from jaxfs.selectors.programs import release_programs
 # Parallel workers get one thread each: XLA's pool crawls when the cores are oversubscribed.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["PJRT_NPROC"] = "1"
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_parallel_codegen_split_count=1")
     threadpoolctl.threadpool_limits(1)
 
 settings.register_profile(

@@ -227,7 +227,7 @@ JOBS = [
             ("Hamming loss", "hamming_loss", mlknn_subsets, 2e-3),
             ("seven metrics", None, mlknn_subsets_in_full, 0.05),
         ]
-        for data in ["scene", "enron", "arts", "social", "bibtex"]
+        for data in ["scene", "enron", "arts", "bibtex"]
     ),
     one_fit("MLkNN", "scene", "scikit-learn", mlknn, mean_gap(1e-3)),
     one_fit("MLkNN", "scene", "scikit-learn", mlknn, mean_gap(1e-3), columns=20),

@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks import Job, benchmark_arrays
 
 GAP = 1e-6
+SPARSE = ("arts", "enron", "pcmac")
 Call = Callable[[], Any]
 
 
@@ -108,13 +109,13 @@ JOBS = [
         inputs=partial(inputs, name, fractions),
         ours=ours,
         peers={"scikit-learn": scikit_learn, "skglm": partial(skglm, csc=False)}
-        | ({"skglm, CSC": partial(skglm, csc=True)} if is_sparse else {}),
+        | ({"skglm, CSC": partial(skglm, csc=True)} if name in SPARSE else {}),
         agree=both_within_gap,
         target=2,
     )
-    for name, is_sparse in [("arts", True), ("scene", False), ("enron", True), ("warpar10p", False)]
-    for title, fractions in [
-        ("one fit", np.array([0.1])),
-        ("20 penalties", np.geomspace(0.9, 0.01, 20)),
+    for title, fractions, names in [
+        ("one fit", np.array([0.1]), "arts scene warpar10p enron pcmac"),
+        ("20 penalties", np.geomspace(0.9, 0.01, 20), "arts scene warpar10p"),
     ]
+    for name in names.split()
 ]

@@ -46,5 +46,5 @@ JOBS = [
         peer_threads=(2,),
         peers_use_jax=True,
     )
-    for name in ("flags", "emotions", "yeast", "scene", "arts")
+    for name in ("flags", "emotions", "yeast")
 ]

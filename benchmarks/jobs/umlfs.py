@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,9 @@ Array = np.ndarray
 Call = Callable[[], Array]
 
 
-def inputs(name: str, beta: Any) -> dict[str, Array]:
+def inputs(name: str) -> dict[str, Array]:
     X = benchmark_arrays(name)["X"][:2000]
-    return {"X": X, "alpha": WEIGHTS, "beta": np.array(beta)}
+    return {"X": X, "alpha": WEIGHTS, "beta": WEIGHTS}
 
 
 def ours(X: Array, alpha: Array, beta: Array) -> Call:
@@ -61,22 +60,18 @@ def numpy_cholesky(X: Array, alpha: Array, beta: Array) -> Call:
     return run
 
 
-def job(name: str, data: str, beta: Any = WEIGHTS) -> Job:
-    return Job(
-        name=name,
-        data=f"{data}, 2,000 rows",
-        interface="selector",
-        inputs=partial(inputs, data, beta),
+JOBS = [
+    Job(
+        name="UMLFS, 49-point grid",
+        data=f"{name}, 2,000 rows",
+        interface="function",
+        inputs=partial(inputs, name),
         ours=ours,
         peers={"NumPy, dense Cholesky": numpy_cholesky},
         # The iteration amplifies rounding: BLAS's thread count alone moves a final objective by 1%.
         agree=close(0.05),
         target=5,
+        peer_threads=(2,),
     )
-
-
-JOBS = [
-    job("UMLFS, 49-point grid", "scene"),
-    job("UMLFS, 49-point grid", "yeast"),
-    job("UMLFS, the grid's 7 points at β = 1", "scene", [1.0]),
+    for name in ("scene", "yeast", "mfeat_karhunen")
 ]

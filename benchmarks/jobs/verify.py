@@ -30,7 +30,7 @@ def _job(name: str, data: str, quick: bool = False, **options: Any) -> Job:
 
 JOBS = [
     _job("verify RMLFS.paper()", "emotions", quick=True),
-    *(_job("verify RMLFS.paper()", data) for data in ("scene", "yeast", "medical")),
+    _job("verify RMLFS.paper()", "scene"),
     _job("verify RMLFS.paper(), 4 settings × 2 starts", "emotions", starts=2, **GRID),
     _job("verify UMLFS", "emotions", method="UMLFS"),
 ]

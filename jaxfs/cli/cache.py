@@ -15,6 +15,8 @@ def use_compilation_cache() -> None:
     commands run without it.
     """
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # On some processors XLA logs a false alarm, a screen long, for each program that it loads.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
     with suppress(OSError):

@@ -15,7 +15,7 @@ class Columns:
 
     def __init__(self, X: Matrix) -> None:
         self._X = X
-        weights = np.random.default_rng(0).random(X.shape[0])
+        weights: np.ndarray = np.random.default_rng(0).random(X.shape[:1])
         weights /= weights.sum()
         # Equal columns have equal sums if added in the same order, which BLAS may not do.
         self._means = weights @ X if sp.issparse(X) else np.einsum("i,ij->j", weights, X)

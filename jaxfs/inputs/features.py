@@ -89,4 +89,4 @@ def dense(matrix: Matrix) -> Float[np.ndarray, "n d"]:
         return matrix
     size = " × ".join(f"{side:,}" for side in matrix.shape)
     require_memory(16 * np.prod(matrix.shape, dtype=float), f"Making a sparse {size} matrix dense")
-    return matrix.toarray()
+    return matrix.toarray()  # type: ignore[union-attr]

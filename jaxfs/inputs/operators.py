@@ -18,7 +18,7 @@ def as_features(X: Matrix) -> Features:
     n, d = X.shape
     if sp.issparse(X) and n * d > _DENSE_CELLS:
         cells = sp.coo_array(X)
-        return _HostSparse(*jax.device_put((cells.row, cells.col, cells.data, np.zeros(d))), (n, d))
+        return jax.device_put(_HostSparse(cells.row, cells.col, cells.data, np.zeros(d), n))  # type: ignore[arg-type]
     require_memory(5 * 8 * n * d, f"Solving with {n:,} rows and {d:,} features")
     return DenseFeatures(jax.device_put(dense(X)))
 

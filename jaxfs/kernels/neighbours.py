@@ -128,10 +128,10 @@ def _search(
     def search(hopeful: Array, rows: Array) -> tuple[Array, Found]:
         block = (points.given if queries is None else queries)[rows]
         using = partial(_search_block, points, block, rows if queries is None else None, k)
-        if points.rough is None:
+        if (rough := points.rough) is None:
             return hopeful, using(points.moved)[1]
         nothing = jnp.zeros((k, len(rows)), jnp.int32), jnp.zeros((k, len(rows)), block.dtype)
-        sure, found = lax.cond(hopeful, lambda: using(points.rough), lambda: (hopeful, nothing))
+        sure, found = lax.cond(hopeful, lambda: using(rough), lambda: (hopeful, nothing))
         return sure, lax.cond(sure, lambda: found, lambda: using(points.moved)[1])
 
     hopeful, found = lax.scan(search, hopeful, rows)

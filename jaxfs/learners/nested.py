@@ -29,9 +29,8 @@ def nested_neighbours(
     if len(sizes) > 1:
         return _grow(dense(points), dense(queries), sizes, k, own)
     searches = [None] * own + [queries] * (queries.shape[0] > 0)
-    return np.vstack([find_neighbours(points, k, each, measured=False)[0] for each in searches])[
-        None
-    ]
+    found = [find_neighbours(points, k, each, measured=False)[0] for each in searches]
+    return np.vstack(found)[None]
 
 
 def _grow(

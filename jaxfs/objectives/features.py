@@ -8,15 +8,16 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Float, Int
 
 from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
 from jaxfs.objectives.operators import (
+    Diagonal,
     Operator,
     Scalable,
     Symmetric,
     apply,
-    by_row,
     product,
     row_norms,
 )
@@ -30,7 +31,9 @@ _LARGEST_GRAM = 8000  # features; the matrix then takes half a gigabyte
 class Features(Scalable):
     """An n×d matrix: `X @ W`, `X.T @ R`, and `X.gram(M)` for XᵀMX."""
 
-    shape: eqx.AbstractVar[tuple[int, ...]]
+    @property
+    @abc.abstractmethod
+    def shape(self) -> tuple[int, ...]: ...
 
     @abc.abstractmethod
     def __matmul__(self, W: Float[Array, "d ..."]) -> Float[Array, "n ..."]: ...
@@ -184,20 +187,40 @@ class SparseFeatures(Features):
     columns: Int[Array, " cells"]
     values: Float[Array, " cells"]
     shift: Float[Array, " d"]
-    shape: tuple[int, ...] = eqx.field(static=True)
+    n_rows: int = eqx.field(static=True)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.n_rows, len(self.shift)
 
     def __matmul__(self, W: Float[Array, "d ..."]) -> Float[Array, "n ..."]:
-        return self._sum(W[self.columns], self.rows, self.shape[0]) - product(self.shift, W)
+        return self._times(W, self.columns, self.rows, self.n_rows) - product(self.shift, W)
 
     def transposed_product(self, R: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
         shifted = jnp.tensordot(self.shift, R.sum(axis=0), axes=0)
-        return self._sum(R[self.rows], self.columns, self.shape[1]) - shifted
+        return self._times(R, self.rows, self.columns, self.shape[1]) - shifted
 
-    def _sum(self, factors: Float[Array, "cells ..."], into: Array, size: int) -> Array:
-        return jax.ops.segment_sum(by_row(self.values, factors) * factors, into, size)
+    def _times(self, V: Array, source: Array, into: Array, size: int) -> Array:
+        """Add each cell times row `source` of V to row `into`, in chunks that stay in the cache."""
+
+        def add(total: Array, cells: list[Array]) -> tuple[Array, None]:
+            values, source, into = cells
+            return total.at[into].add(Diagonal(values) @ V[source]), None
+
+        count = max(len(self.values) // max(self.shape), 1)
+        chunks = [
+            jnp.pad(each, (0, -len(each) % count)).reshape(count, -1)
+            for each in (self.values, source, into)
+        ]
+        return lax.scan(
+            add, jnp.zeros((size, *V.shape[1:]), jnp.result_type(V, self.values)), chunks
+        )[0]
+
+    def _sum(self, factors: Float[Array, " cells"], into: Array, size: int) -> Array:
+        return jax.ops.segment_sum(self.values * factors, into, size)
 
     def _with(self, values: Array, shift: Array) -> "SparseFeatures":
-        return type(self)(self.rows, self.columns, values, shift, self.shape)
+        return type(self)(self.rows, self.columns, values, shift, self.n_rows)
 
     def __abs__(self) -> "SparseFeatures":
         return self._with(abs(self.values), -abs(self.shift))

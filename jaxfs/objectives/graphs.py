@@ -1,6 +1,6 @@
 """Neighbour graphs, held as a table of p neighbours for each node."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -119,9 +119,8 @@ def knn_graph(
     norms = points.row_norms() if weights == "cosine" else None
     width = None if isinstance(sigma, str) else 1.0 * sigma**2
     arrays = neighbours, squares, norms, width
-    if is_traced(arrays):
-        return _weigh(*jax.device_put(arrays), weights, symmetrise)
-    return jax.device_put(_weigh(*jax.device_get(arrays), weights, symmetrise))
+    move: Any = jax.device_put if is_traced(arrays) else jax.device_get
+    return jax.device_put(_weigh(weights, symmetrise, *move(arrays)))
 
 
 def _as_array(points: ArrayLike) -> Array:
@@ -129,12 +128,12 @@ def _as_array(points: ArrayLike) -> Array:
 
 
 def _weigh(
+    weights: EdgeWeights,
+    symmetrise: str,
     neighbours: Int[Array, "n p"],
     squares: Float[Array, "n p"],
     norms: Float[Array, " n"],
     width: Float[Array, ""] | None,
-    weights: EdgeWeights,
-    symmetrise: str,
 ) -> Graph:
     """The graph, in NumPy or in JAX like the arrays."""
     xp = squares.__array_namespace__()

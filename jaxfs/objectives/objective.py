@@ -163,7 +163,7 @@ class Objective(Module):
         start = call_by_name(self.start.function, offered)
         start = start if isinstance(start, dict) else {"W": start}
         # NumPy's own cast saves compiling one.
-        cast = {True: jnp.asarray, False: np.asarray}
+        cast: dict[bool, Any] = {True: jnp.asarray, False: np.asarray}
         return {name: cast[isinstance(x, jax.Array)](x, data.dtype) for name, x in start.items()}
 
     def _check_blocks(self, start: Blocks, parts: dict[str, Any], data: Data) -> None:

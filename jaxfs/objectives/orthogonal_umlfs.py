@@ -89,7 +89,7 @@ def _spectral_start(
 ) -> Blocks:
     """W = 0, and the F that minimises the graph term."""
     m, rho = _size(data, n_pseudo_labels)
-    rows = terms.get("rows") or _smooth_labels(
+    rows: Any = terms.get("rows") or _smooth_labels(
         data, n_pseudo_labels=m, n_neighbors=n_neighbors, graph_scale=graph_scale
     )
     W: Any = np.zeros((data.X.shape[1], m))

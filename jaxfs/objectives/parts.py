@@ -5,7 +5,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import equinox as eqx
 
@@ -15,7 +15,13 @@ from jaxfs.objectives.naming import arguments, hint, name_of, parameters
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Part(Module):
+if TYPE_CHECKING:  # checkers would give each subclass a constructor made from its fields
+    _Base = object
+else:
+    _Base = Module
+
+
+class Part(_Base):
     """A summand of an objective.
 
     Attributes:
@@ -30,7 +36,7 @@ class Part(Module):
         """Of the given keywords, one may be no option. That one names the weight."""
         others = [name for name in given if name not in options]
         for name in others:
-            _refuse_misspelling(owner, name, [*options, *(f.name for f in fields(self))])
+            _refuse_misspelling(owner, name, [*options, *(f.name for f in fields(self))])  # type: ignore[arg-type]
         misspelt = [name for name in others if hint(name, options)]
         if len(others) > 1:
             raise ValueError(

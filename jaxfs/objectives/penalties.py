@@ -70,7 +70,9 @@ class Penalty(Part):
     def _check_options(self) -> None:
         for name, (low, high) in self.ranges.items():
             value = self.hyperparameters[name]
-            if not (eqx.is_array(value) or (isinstance(value, Real) and low <= value <= high)):
+            if not (
+                eqx.is_array(value) or (isinstance(value, Real) and low <= float(value) <= high)
+            ):
                 raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}.")
 
     @abc.abstractmethod

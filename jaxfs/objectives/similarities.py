@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from jaxfs.objectives.features import DenseFeatures
 from jaxfs.objectives.operators import Diagonal, Operator, Symmetric, as_array, product
@@ -29,7 +29,7 @@ class SquaredProducts(Operator):
     def diagonal(self) -> Float[Array, " n"]:
         return (self.Z**2).sum(axis=1) ** 2
 
-    def columns(self, chosen: Int[Array, " k"]) -> Float[Array, "n k"]:
+    def columns(self, chosen: Int[ArrayLike, " k"]) -> Float[Array, "n k"]:
         """Some of the matrix's columns."""
         return product(self.Z, self.Z[chosen].T) ** 2
 

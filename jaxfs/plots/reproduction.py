@@ -1,6 +1,7 @@
 """Drawing the figures of `jaxfs reproduce`."""
 
 import math
+from typing import Any
 
 import matplotlib.figure
 from matplotlib.axes import Axes
@@ -46,7 +47,8 @@ def draw(content: Figure) -> matplotlib.figure.Figure:
 
 def _lines(panel: Lines, ax: Axes) -> None:
     for place, (name, series) in enumerate(panel.series.items()):
-        style = _CONTROLS.get(name, {"color": _RIVALS[(place - 1) % len(_RIVALS)]}) | {"lw": 1.1}
+        rival = {"color": _RIVALS[(place - 1) % len(_RIVALS)]}
+        style: dict[str, Any] = _CONTROLS.get(name, rival) | {"lw": 1.1}
         if place == 0:
             style = {"color": _OWN, "lw": 2, "zorder": 3}
         ax.plot(series, label=name, marker="o" * (len(series) < 4), ms=3, **style)
@@ -65,7 +67,7 @@ def _agreement(panel: Agreement, ax: Axes) -> None:
     span = min(ends), max(ends)
     ax.plot(span, span, color="0.2", lw=0.8, label="Equal")
     ax.set(xlim=span, ylim=span)
-    ax.title.set_size(9)
+    ax.title.set_fontsize(9)
     _label(ax, "published", "ours")
 
 

@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, cast
 
 import jax
 import numpy as np
@@ -23,6 +23,7 @@ from jaxfs.selectors.programs import leave_room_to_compile
 from jaxfs.selectors.task import Ranking, Task
 
 Setting = Mapping[str, Any]
+Target = Literal["labels", "matrix", "distributions", "classes", "none"]
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -40,7 +41,7 @@ class Selector(SelectorMixin, BaseEstimator):
     """
 
     #: What `Task.Y` holds: a 0/1 matrix, any numeric matrix, distributions, class codes, or None.
-    target: ClassVar[Literal["labels", "matrix", "distributions", "classes", "none"]]
+    target: ClassVar[Target]
     #: Whether the best k columns can differ from the first k of a fit that asked for more.
     order_depends_on_size: ClassVar[bool] = False
     #: Whether the method decides how many columns to keep, when `n_features_to_select` is None.
@@ -69,7 +70,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.scores_ = ranking.scores
         self.order_ = ranking.best_first
         self.ranking_ = np.argsort(self.order_) + 1
-        self.n_selected_ = ranking.n_selected
+        self.n_selected_ = cast(int, ranking.n_selected)
         for name, value in (ranking.per_column | ranking.attributes).items():
             setattr(self, name, value)
         return self

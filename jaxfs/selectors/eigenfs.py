@@ -145,9 +145,9 @@ class EigenFS(OptimisingSelector):
         return ("redundancy_weight", "n_features_to_select")
 
     def _with(self, setting: Setting) -> Self:
-        """A shallow copy: `clone` would copy the matrix, and outlast solving for one k."""
+        """Without `set_params`, which would outlast solving for one k."""
         changed = copy.copy(self)
-        vars(changed).update(setting)
+        changed.__dict__.update(setting)
         return changed
 
     def _problem(self, task: Task, settings: Sequence[Setting]) -> tuple[Problem, list[Setting]]:
@@ -186,7 +186,7 @@ def _solve_exactly(
     for position, setting in enumerate(settings):
         groups[setting["redundancy_weight"]].append(position)
     for weight, positions in groups.items():
-        sizes = np.array([settings[position]["size"] for position in positions])
+        sizes: Any = np.array([settings[position]["size"] for position in positions])
         solutions, bounds = solve_sizes(problem.at(redundancy_weight=weight), sizes)
         leaves, structure = jax.tree.flatten(_with_first_iterate(solutions))
         whole = M.trace() + weight * (M.sum() - M.trace())

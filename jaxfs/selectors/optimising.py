@@ -15,7 +15,7 @@ from jaxfs.objectives.data import Data
 from jaxfs.objectives.features import SCALES, Scale
 from jaxfs.objectives.objective import Objective
 from jaxfs.objectives.problem import Problem
-from jaxfs.selectors.base import Selector, Setting
+from jaxfs.selectors.base import Selector, Setting, Target
 from jaxfs.selectors.task import Ranking, Task
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.choice import default_solver
@@ -40,7 +40,7 @@ class OptimisingSelector(Selector):
             or "max_iter". A run that is "not_finite" is an error in `fit`.
     """
 
-    target = "matrix"
+    target: ClassVar[Target] = "matrix"
     limits = ALL_PAIRS
     #: Whether the method's paper maximises. The problem is then its negative, and the fitted
     #: attributes carry the paper's sign.

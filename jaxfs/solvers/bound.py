@@ -58,7 +58,8 @@ class Bound(Module):
 
     def __call__(self, blocks: Blocks) -> Scalar:
         terms = sum(self._term(name, blocks) for name in self.problem.terms)
-        return terms + sum((self._penalty(b)[0] * x * x).sum() for b, x in blocks.items()) / 2
+        penalties = sum((self._penalty(b)[0] * x * x).sum() for b, x in blocks.items())
+        return jnp.asarray(terms + penalties / 2)
 
     def minimiser(self, blocks: Blocks) -> Blocks:
         """One Newton step from the blocks. With an exact preconditioner it is one ridge solve."""

@@ -22,7 +22,7 @@ _STRAYS = 4  # but for this many rows, each of which costs about one conjugate-g
 class _Kept(NamedTuple):
     """A Gram matrix, which costs as much as ten conjugate-gradient steps, and its sizes."""
 
-    gram: Float[Array, "d d"]
+    gram: Float[Array, "d d"] | None
     sizes: Sizes
 
 
@@ -106,8 +106,8 @@ class Reweighted(Solver):
             jnp.minimum(2 * length, 1),
             None,
         )
-        shorter = choose(is_bold, (trust / 4, length), (trust, length / 4))
-        refused = _Memory(sizes, previous, 0 * streak, *shorter, None)
+        trust, length = choose(is_bold, (trust / 4, length), (trust, length / 4))
+        refused = _Memory(sizes, previous, 0 * streak, trust, length, None)
         descends = problem.value(new) <= problem.value(point) + problem.rounding(point)
         point, memory = choose(descends, (new, accepted), (point, refused))
         return point, memory._replace(kept=kept)

@@ -159,7 +159,9 @@ def split_rows(data: Dataset, kind: str, cv: Any, seed: int) -> list[Any]:
     """The training and test rows of each fold. `cv` is as for `folds`, but not None."""
     if isinstance(cv, Integral):
         count = check_count("cv", cv, 2, data.X.shape[0])
-        can_stratify = kind == "classes" and np.unique_counts(data.Y).counts.max() >= count
+        can_stratify = (
+            kind == "classes" and np.unique_counts(np.asarray(data.Y)).counts.max() >= count
+        )
         cv = (StratifiedKFold if can_stratify else KFold)(count, shuffle=True, random_state=seed)
     with warnings.catch_warnings():  # a class smaller than the number of folds does no harm
         warnings.filterwarnings("ignore", "The least populated class")

@@ -8,7 +8,7 @@ from jaxtyping import Float, Int
 
 from jaxfs.kernels.threads import on_all_cores
 from jaxfs.learners.names import make_learner
-from jaxfs.learners.prediction import nested_predictors, suits_threads
+from jaxfs.learners.prediction import Prediction, nested_predictors, suits_threads
 from jaxfs.metrics import measure
 from jaxfs.metrics.tables import check_metrics
 from jaxfs.studies.folds import Fold
@@ -59,7 +59,7 @@ def _score_order(
     truth = np.asarray(fold.test.Y, dtype=bool if fold.kind == "labels" else None)
     predictors = nested_predictors(learner, fold.kind, train, Y, test, widths, features)
 
-    def score(predict: Callable[[], Any]) -> list[float]:
-        return list(measure(fold.kind, truth, *predict(), names).values())
+    def score(predict: Callable[[], Prediction]) -> list[float]:
+        return list(measure(fold.kind, truth, *predict(), names=names).values())
 
     return on_all_cores(score, predictors) if suits_threads(learner) else [*map(score, predictors)]

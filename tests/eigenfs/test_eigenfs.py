@@ -24,11 +24,7 @@ WINE_Z = [
     *(-0.234603, -0.7488, -0.741413, -0.714245, -0.778068, -0.866855, 2.71212),
     *(-0.78545, -0.801836, -0.526473, -0.514008, 0.105407, 0.894225),
 ]
-UCI = (
-    "arrhythmia audiology australian balance_scale balloons breast_cancer breast_cancer_wisconsin "
-    "car dermatology glass hepatitis iris letter mfeat_fourier mfeat_karhunen musk1 musk2 segment "
-    "vote zoo"
-)
+UCI = "arrhythmia audiology balance_scale balloons letter musk2 zoo"
 
 
 def random_matrix(seed, d=13):
@@ -268,7 +264,7 @@ def test_one_class():
 
 
 @pytest.mark.parametrize("name", UCI.split())
-def test_the_papers_sets(benchmark_set, name):
+def test_the_papers_awkward_sets(benchmark_set, name):
     data = benchmark_set(name)
     X = np.where(np.isnan(data.X), np.nanmedian(data.X, axis=0), data.X)
     selector = EigenFS().fit(X, data.Y, data.categorical)

@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import cvxpy as cp
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -22,6 +23,17 @@ def fitted(objective, X, Y, solver=None):
     selector = jaxfs.ObjectiveSelector(objective, solver).fit(X, Y)
     assert selector.status_ == "converged"
     return selector
+
+
+def test_rarity_solves_the_weighted_problem_that_it_states():
+    sparse = X * (np.random.default_rng(0).random(X.shape) < np.linspace(0.1, 1, X.shape[1]))
+    selector = fitted(example("objectives", "rarity")["objective"], sparse, Y)
+    Z, centred = (sparse - sparse.mean(axis=0)) / sparse.std(axis=0), Y - Y.mean(axis=0)
+    costs = (sparse != 0).mean(axis=0) ** 0.2
+    gamma = 0.1 * 2 * (np.linalg.norm(Z.T @ centred, axis=1) / costs).max()
+    W = cp.Variable(selector.coef_.T.shape)
+    value = cp.sum_squares(Z @ W - centred) + gamma * costs @ cp.norm(W, axis=1)
+    assert selector.objective_ == pytest.approx(cp.Problem(cp.Minimize(value)).solve(), rel=1e-6)
 
 
 def test_logistic_finds_the_planted_features():

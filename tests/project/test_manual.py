@@ -17,7 +17,7 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), flags=re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_of_a_page_run_in_order(page, request, tmp_path, monkeypatch):
     blocks = examples(page)
     if any(f'"{name}"' in block for name in catalogue() for block in blocks):

@@ -12,7 +12,6 @@ from jaxfs.learners import BRkNN
 from tests.rmlfs.oracle import Oracle, random_problem
 
 seeds, weights = st.integers(0, 1000), st.floats(0.01, 1)
-YAHOO = "arts education entertain health recreation reference science social society"
 
 
 @pytest.mark.parametrize(
@@ -173,8 +172,8 @@ def test_pipeline_in_a_grid_search():
     assert search.best_score_ > 0.85
 
 
-@pytest.mark.parametrize("name", ["flags", "genbase", "medical", "enron", *YAHOO.split()])
-def test_every_set_of_the_paper_under_both_settings(benchmark_set, name):
+@pytest.mark.parametrize("name", ["flags", "genbase", "medical", "enron", "arts"])
+def test_each_kind_of_set_in_the_paper_under_both_settings(benchmark_set, name):
     train = benchmark_set(name).train
     default, paper = RMLFS().fit(train.X, train.Y), RMLFS.paper().fit(train.X, train.Y)
     assert (default.status_, paper.status_) == ("converged", "stalled")

@@ -92,11 +92,11 @@ class MIFS(SparseSelector):
         return Data(as_features(task.matrix), task.Y - mean, self.scale)
 
     def _objective(self) -> Objective:
-        graph = {"p": self.n_neighbors, "sigma": self.sigma, "scale": self.scale and "minmax"}
+        scale = self.scale and "minmax"
         return Objective(
             loss=_loss,
             labels=Term(_labels, alpha=self.alpha),
-            rows=Term(_rows, beta=self.beta, **graph),
+            rows=Term(_rows, beta=self.beta, p=self.n_neighbors, sigma=self.sigma, scale=scale),
             sparsity=L21(gamma=self.gamma),
             start=Term(_start, c=self.n_components),
         )

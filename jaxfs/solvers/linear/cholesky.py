@@ -2,7 +2,7 @@
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Scalar
+from jaxtyping import Array, Float, ScalarLike
 
 from jaxfs.solvers.linear.products import lower_gram
 
@@ -13,7 +13,7 @@ def rounding(matrix: Float[Array, "d d"]) -> float:
 
 
 def weighted_cholesky(
-    R: Float[Array, "d n"], h: Float[Array, " n"], alpha: Scalar, L: Float[Array, "d d"]
+    R: Float[Array, "d n"], h: Float[Array, " n"], alpha: ScalarLike, L: Float[Array, "d d"]
 ) -> Float[Array, "d d"]:
     """The lower factor of R·diag(h)·Rᵀ + αL, its diagonal raised by rounding so that one exists."""
     matrix = lower_gram(R, h) + alpha * L

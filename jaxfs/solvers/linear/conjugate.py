@@ -18,7 +18,7 @@ class _State(NamedTuple):
     residual: Any
     direction: Any
     size: Scalar  # of the residual, squared, in the preconditioner's norm
-    count: Int[Array, ""]
+    steps: Int[Array, ""]
 
 
 def conjugate_gradients(
@@ -47,16 +47,16 @@ def conjugate_gradients(
     def iterate(state: _State) -> _State:
         image = times(state.direction)
         bend = _dot(state.direction, image)
-        length = jnp.where(bend > 0, state.size / bend, state.count == 0)
+        length = jnp.where(bend > 0, state.size / bend, state.steps == 0)
         residual = plus(state.residual, image, -length)
         scaled = precondition(residual)
         size = jnp.where(bend > 0, _dot(residual, scaled), 0)
         direction = plus(scaled, state.direction, size / state.size)
         x = plus(state.x, state.direction, length)
-        return _State(x, residual, direction, size, state.count + 1)
+        return _State(x, residual, direction, size, state.steps + 1)
 
     def unfinished(state: _State) -> Bool[Array, ""]:
-        return (state.size > jnp.maximum(tol**2 * first.size, slack)) & (state.count < most)
+        return (state.size > jnp.maximum(tol**2 * first.size, slack)) & (state.steps < most)
 
     scaled = precondition(b)
     first = _State(jax.tree.map(jnp.zeros_like, b), b, scaled, _dot(b, scaled), jnp.int32(0))

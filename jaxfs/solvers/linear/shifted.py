@@ -13,7 +13,7 @@ from jax import lax
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.objectives.operators import Operator, Symmetric
+from jaxfs.objectives.operators import Operator, Symmetric, as_array
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
@@ -47,7 +47,7 @@ def sketch(matrix: Symmetric) -> Sketch:
         image = matrix.columns(chosen)
         core = image[chosen]
     else:  # one step of subspace iteration
-        basis = jnp.linalg.qr(matrix[:, chosen])[0]
+        basis = jnp.linalg.qr(as_array(matrix)[:, chosen])[0]
         image = matrix @ basis
         core = basis.T @ image
     values, vectors = jnp.linalg.eigh(core)

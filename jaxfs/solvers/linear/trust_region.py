@@ -73,14 +73,14 @@ def _eigenpairs(
 def _secular_root(g: Float[Array, " m"], gaps: Float[Array, " m"], radius: Scalar) -> Scalar:
     """The t > 0 at which ‖g/(gaps + t)‖ = ρ. Newton's method on the reciprocal rises to it."""
 
-    def newton(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def newton(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         _, t, steps = state
         squares = (g / (gaps + t)) ** 2
         total = squares.sum()
         move = (jnp.sqrt(total) / radius - 1) * total / (squares / (gaps + t)).sum()
         return t, t + move, steps + 1
 
-    def rising(state: tuple[Array, ...]) -> Array:
+    def rising(state: tuple[Array, Array, Array]) -> Array:
         before, t, steps = state
         return (t - before > 16 * jnp.finfo(t.dtype).eps * t) & (steps < _NEWTON_STEPS)
 

@@ -125,5 +125,5 @@ def _score_by_label(
         predictors = nested_predictors(estimator, "labels", train, Y, test, sizes, features)
         by_label.append([np.asarray(predict())[..., 0] for predict in predictors])
     truth = np.asarray(fold.test.Y, dtype=bool)
-    by_size = np.moveaxis(by_label, 0, -1)
+    by_size = np.moveaxis(np.array(by_label), 0, -1)
     return [measure("labels", truth, predicted > 0, scores) for predicted, scores in by_size]

@@ -69,7 +69,7 @@ def _methods(effort: Effort, data: Dataset) -> dict[str, Method]:
 
 def _best_on_four_sets(outcome: Outcome) -> Verdict:
     ranks = [outcome.table(measure, _METHODS).ranks for measure in _MEASURES]
-    firsts = sum(table["UMLFS"] == table.min(axis=1) for table in ranks)
+    firsts = np.sum([table["UMLFS"] == table.min(axis=1) for table in ranks], axis=0)
     count = int((firsts == len(_MEASURES)).sum())
     return Verdict(count >= 4, f"On {count} of 5 sets. It is best in {firsts.sum()} of 25 cells.")
 

@@ -69,7 +69,8 @@ def find_counterexample(
     check_count("attempts", attempts)
     axes = _weights(selector) | (grid_axes(selector, grid) if grid else {})
     rng = np.random.default_rng(check_count("seed", seed, 0))
-    fixed = {"checks": [check], "max_iter": max_iter} | ({"solver": solver} if solver else {})
+    fixed: dict[str, Any] = {"checks": [check], "max_iter": max_iter}
+    fixed |= {"solver": solver} if solver else {}
 
     refusal: ValueError | None = None
     applied, reason = False, None

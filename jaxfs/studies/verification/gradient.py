@@ -38,7 +38,7 @@ def check_gradient(trial: Trial) -> Check:
 
         for block, claim in _checked(claimed or {}, blocks).items():
             weighted = trial.weights[:, None] * slopes[block].reshape(len(trial.weights), -1)
-            check = _compare(trial, block, claim.ravel(), weighted)
+            check = _compare(trial, block, np.ravel(claim), weighted)
             if not check.passed:
                 return check
             derived, what = max(derived, check.measures["error"]), check.reason

@@ -126,7 +126,7 @@ def affordable_steps(problem: Problem, solver: Solver, fewest: int, most: int) -
     (n, d), cells = problem.data.X.shape, sum(block.size for block in problem.start.values())
     columns = max(block.shape[-1] if block.ndim > 1 else 1 for block in problem.start.values())
     is_gram = problem.is_quadratic and problem.data.gram.formed is not None
-    work = (d if is_gram else 2 * n) * d * columns + 100 * cells
+    work: float = (d if is_gram else 2 * n) * d * columns + 100 * cells
     is_first_order = problem.is_quadratic or isinstance(solver, ProximalGradient)
     if isinstance(solver, Reweighted) or not is_first_order:
         work += 2 * n * d * min(n, d) + _SOLVE  # it may well solve a linear system

@@ -136,7 +136,7 @@ def check_names(checks: str | Collection[str] | None) -> list[str]:
     """The checks that were asked for."""
     known = [*CHECKS, *STREAM_CHECKS]
     names = known if checks is None else [checks] if isinstance(checks, str) else list(checks)
-    for name in names or [checks]:
+    for name in names or [repr(checks)]:
         check_choice("Each check", name, known)
     return names
 
