@@ -58,14 +58,14 @@ from .solvers.rules import Update as Update
 from .solvers.solve import solve as solve
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import compare as compare
-from .studies.evaluation import evaluate as evaluate
-from .studies.runner import run_study as run_study
+from .studies.evaluation.evaluate import evaluate as evaluate
+from .studies.running.runner import run_study as run_study
 from .studies.stability import stability as stability
 from .studies.storage import load_result as load_result
 from .studies.storage import save_result as save_result
 from .studies.sweeping import sweep as sweep
 from .studies.tables import ScoreTable as ScoreTable
-from .studies.tuning import tune as tune
+from .studies.tuning.tune import tune as tune
 from .studies.verification.counterexamples import find_counterexample as find_counterexample
 from .studies.verification.report import Report as Report
 from .studies.verification.verifying import verify as verify

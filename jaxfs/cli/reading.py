@@ -52,7 +52,7 @@ class Reading:
 
 def training_rows(data: "Dataset") -> tuple["Dataset", dict[str, Any]]:
     """The rows to select on, with no cell missing, and what a JSON result says about them."""
-    from jaxfs.studies.imputation import impute
+    from jaxfs.studies.evaluation.imputation import impute
 
     train = data.train or data
     n, d = train.X.shape
@@ -64,7 +64,7 @@ def training_rows(data: "Dataset") -> tuple["Dataset", dict[str, Any]]:
 
 def note_missing(data: "Dataset") -> int:
     """Say how many cells are imputed, and return that."""
-    from jaxfs.studies.imputation import count_missing
+    from jaxfs.studies.evaluation.imputation import count_missing
 
     if count := count_missing(data):
         note(f"{data.name}: {counted(count, 'missing cell')} imputed from the training rows.")

@@ -31,6 +31,9 @@ METRICS: dict[str, tuple[str, ...]] = {
     "classes": ("accuracy", "macro_precision", "macro_f1", "error_rate"),
 }
 
+#: The one that tables show and `tune` follows, unless another is named.
+HEADLINE = {"labels": "average_precision", "distributions": "chebyshev", "classes": "accuracy"}
+
 _GAINS = {
     "accuracy",
     "average_precision",

@@ -19,16 +19,15 @@ from jaxfs.data import Dataset
 from jaxfs.data.writing import PathLike
 from jaxfs.inputs.parameters import check_choice, check_count, subset_size
 from jaxfs.learners.names import make_learner
-from jaxfs.metrics import HIGHER_IS_BETTER, METRICS
-from jaxfs.studies.evaluation import check_sizes, default_sizes, score_selector
-from jaxfs.studies.folds import Folds, as_dataset, folds
-from jaxfs.studies.imputation import count_missing
-from jaxfs.studies.refitting import chooses_size
-from jaxfs.studies.runner import Study, run_study
+from jaxfs.metrics.tables import HEADLINE, HIGHER_IS_BETTER, METRICS
+from jaxfs.studies.evaluation.evaluate import check_sizes, default_sizes, score_selector
+from jaxfs.studies.evaluation.folds import Folds, as_dataset, folds
+from jaxfs.studies.evaluation.imputation import count_missing
+from jaxfs.studies.evaluation.refitting import chooses_size
+from jaxfs.studies.running.runner import Study, run_study
 from jaxfs.studies.storage import library_versions
 from jaxfs.studies.tables import ScoreTable
 
-_HEADLINE = {"labels": "average_precision", "distributions": "chebyshev", "classes": "accuracy"}
 _CELL = ("selector", "data", "seed", "fold")
 
 
@@ -52,7 +51,7 @@ class Comparison:
     def metrics(self) -> tuple[str, ...]:
         """The names of the metrics. The first is the default of tables and plots."""
         kind = self.scores.attrs["target"]
-        return tuple(dict.fromkeys([_HEADLINE[kind], *METRICS[kind]]))
+        return tuple(dict.fromkeys([HEADLINE[kind], *METRICS[kind]]))
 
     @property
     def failures(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from sklearn.utils import resample
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_choice, check_count
 from jaxfs.learners.names import seeded
-from jaxfs.studies.evaluation import check_sizes
+from jaxfs.studies.evaluation.evaluate import check_sizes
 from jaxfs.studies.progress import track
 from jaxfs.studies.subsets import subsets_of, sweep_subsets
 from jaxfs.studies.sweeping import grid_axes

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 
 from jaxfs.baselines import MRMR, Random
-from jaxfs.studies.folds import folds
+from jaxfs.studies.evaluation.folds import folds
 from jaxfs.studies.reproduction.design import Learner, Method, Rules
 from jaxfs.studies.reproduction.outcome import Outcome
 from jaxfs.studies.reproduction.papers import PAPERS

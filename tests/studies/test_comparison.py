@@ -114,7 +114,9 @@ def test_an_objective_from_a_notebook_runs_in_workers_and_resumes(tmp_path, monk
         return jaxfs.compare([scope["mine"]], IRIS, **QUICK, **options).scores
 
     with monkeypatch.context() as patch:
-        patch.setattr("jaxfs.studies.workers.run_here", lambda cells: map(pytest.fail, cells))
+        patch.setattr(
+            "jaxfs.studies.running.workers.run_here", lambda cells: map(pytest.fail, cells)
+        )
         remote = run(n_jobs=2, directory=tmp_path)
     xr.testing.assert_equal(remote, run(n_jobs=1))
     xr.testing.assert_equal(remote, run(directory=tmp_path))

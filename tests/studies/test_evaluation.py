@@ -20,10 +20,10 @@ import jaxfs
 from jaxfs import Dataset, evaluate, metrics
 from jaxfs.learners import MLkNN
 from jaxfs.selectors.task import Ranking
-from jaxfs.studies import scoring
-from jaxfs.studies.evaluation import default_sizes
-from jaxfs.studies.folds import folds
-from jaxfs.studies.imputation import impute
+from jaxfs.studies.evaluation import scoring
+from jaxfs.studies.evaluation.evaluate import default_sizes
+from jaxfs.studies.evaluation.folds import folds
+from jaxfs.studies.evaluation.imputation import impute
 
 FITS = []
 ORDER = [3, 0, 1, 7, 2, 5, 4, 6]

@@ -7,8 +7,8 @@ import pytest
 import scipy.sparse as sp
 
 import jaxfs
-from jaxfs.studies import fingerprints
-from jaxfs.studies.fingerprints import Fingerprints
+from jaxfs.studies.running import fingerprints
+from jaxfs.studies.running.fingerprints import Fingerprints
 
 NOTEBOOK = """
 import functools, jax, jax.numpy as jnp, jaxfs, numpy as np, optax

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import pytest
 import xarray as xr
 
-from jaxfs.studies import workers
-from jaxfs.studies.runner import run_study
+from jaxfs.studies.running import workers
+from jaxfs.studies.running.runner import run_study
 
 
 def square(x, log=None):
@@ -76,7 +76,7 @@ def test_a_failure_stops_nothing_and_is_tried_again(tmp_path):
 
 KILLED = """
 import functools, pathlib, time, xarray
-from jaxfs.studies.runner import run_study
+from jaxfs.studies.running.runner import run_study
 
 def cell(x):
     with open("log", "a") as log:

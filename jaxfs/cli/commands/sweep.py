@@ -121,7 +121,7 @@ class _Scorer:
 
     def __init__(self, data: Any, learner: str | None) -> None:
         from jaxfs.learners.names import make_learner
-        from jaxfs.studies.folds import folds
+        from jaxfs.studies.evaluation.folds import folds
 
         require_labels(data, "--score")
         if data.test is None:
@@ -134,7 +134,7 @@ class _Scorer:
 
     def __call__(self, subsets: list[Any]) -> list[Row]:
         from jaxfs.metrics import METRICS
-        from jaxfs.studies.scoring import score_orders
+        from jaxfs.studies.evaluation.scoring import score_orders
 
         rows: list[Row] = [dict.fromkeys(METRICS[self.fold.kind], float("nan"))] * len(subsets)
         for size in set(map(len, subsets)) - {0}:

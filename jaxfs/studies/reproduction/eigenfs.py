@@ -8,7 +8,7 @@ from sklearn.model_selection import ShuffleSplit
 from jaxfs.baselines import MRMR, SSFS, InfFS
 from jaxfs.metrics import METRICS
 from jaxfs.selectors.eigenfs import EigenFS
-from jaxfs.studies.evaluation import check_sizes
+from jaxfs.studies.evaluation.evaluate import check_sizes
 from jaxfs.studies.reproduction import figures
 from jaxfs.studies.reproduction.design import (
     ALL_FEATURES,

@@ -12,7 +12,7 @@ import xarray as xr
 
 from jaxfs.metrics import HIGHER_IS_BETTER
 from jaxfs.selectors.base import Setting
-from jaxfs.studies.folds import Fold, folds
+from jaxfs.studies.evaluation.folds import Fold, folds
 from jaxfs.studies.reproduction.design import PROTOCOLS, Learner, Method, Rules
 from jaxfs.studies.reproduction.trials import Trials
 from jaxfs.studies.sweeping import grid_settings

@@ -8,7 +8,7 @@ import numpy as np
 from jaxfs.baselines import GMM, LRFS, MDMR, MIFS, MRMR, RALMFS, SCLS, TRCFS
 from jaxfs.data import Dataset
 from jaxfs.selectors.rmlfs import PAPER_WEIGHTS, RMLFS
-from jaxfs.studies.evaluation import default_sizes
+from jaxfs.studies.evaluation.evaluate import default_sizes
 from jaxfs.studies.reproduction import figures
 from jaxfs.studies.reproduction.design import (
     BINS,

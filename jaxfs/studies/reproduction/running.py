@@ -10,10 +10,10 @@ import xarray as xr
 
 from jaxfs.baselines import Random
 from jaxfs.data import Dataset, load
-from jaxfs.studies.folds import folds
+from jaxfs.studies.evaluation.folds import folds
 from jaxfs.studies.reproduction.design import Design, Method
 from jaxfs.studies.reproduction.protocols import run_cell
-from jaxfs.studies.runner import run_study
+from jaxfs.studies.running.runner import run_study
 
 _OWN = ["grid_score", "grid_size", "history"]
 _DECIMALS = 7  # more would only enlarge the file

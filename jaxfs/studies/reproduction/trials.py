@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
-from sklearn.base import clone
 
 from jaxfs.data import Dataset
 from jaxfs.learners.names import make_learner
 from jaxfs.learners.prediction import nested_predictors
 from jaxfs.metrics import measure
-from jaxfs.selectors.base import Selector, Setting
+from jaxfs.selectors.base import Setting
 from jaxfs.selectors.task import Ranking
-from jaxfs.studies.folds import Fold
-from jaxfs.studies.refitting import kept_set
+from jaxfs.studies.evaluation.folds import Fold
+from jaxfs.studies.evaluation.refitting import fit_settings, kept_set
+from jaxfs.studies.evaluation.scoring import score_orders
 from jaxfs.studies.reproduction.design import Learner, Method
-from jaxfs.studies.scoring import score_orders
-from jaxfs.studies.sweeping import rank_settings
 
 #: One order, or one for each label.
 Order = Int[np.ndarray, "*q d"]
@@ -52,7 +50,7 @@ class Trials:
             asked = [None] if self._sizes is None else list(self._sizes)[::-stride]
             points = self.method.settings
             wanted = [{**points[i], "n_features_to_select": size} for i in new for size in asked]
-            rankings = iter(_rank(selector, self.fold.train, wanted))
+            rankings = iter(fit_settings(selector, self.fold.train, wanted))
             for setting in new:
                 largest_first = [next(rankings) for _ in asked]
                 self._fits[setting] = [largest_first[i // stride] for i in range(count)][::-1]
@@ -86,17 +84,6 @@ class Trials:
         return np.array([self._known[key] for key in keys])
 
 
-def _rank(selector: Selector, train: Dataset, settings: Sequence[Setting]) -> list[Ranking]:
-    selector = clone(selector)
-    task = selector._task(train.features(), train.Y, train.categorical)
-    rankings = {}
-    for position, outcome in rank_settings(selector, task, settings):
-        if isinstance(outcome, Exception):
-            raise outcome
-        rankings[position] = outcome
-    return [rankings[position] for position in range(len(settings))]
-
-
 def _score(fold: Fold, learner: Learner, option: Setting, order: Order, sizes: list[int]) -> Any:
     estimator = make_learner(learner.estimator, fold.kind).set_params(**option)
     fold = replace(fold, scale=learner.scale)
@@ -106,7 +93,7 @@ def _score(fold: Fold, learner: Learner, option: Setting, order: Order, sizes: l
     if order.ndim == 2:
         found = _score_by_label(fold, estimator, order, sizes)
         return [[each[metric] for metric in learner.metrics] for each in found]
-    table = score_orders(fold, [order], sizes, estimator)
+    table = score_orders(fold, [order], sizes, estimator, metrics=learner.metrics)
     return np.column_stack([table[metric][0] for metric in learner.metrics])
 
 

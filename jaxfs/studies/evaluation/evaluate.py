@@ -10,10 +10,10 @@ from jaxfs.inputs.parameters import subset_size
 from jaxfs.learners.names import make_learner, seeded
 from jaxfs.metrics import HIGHER_IS_BETTER
 from jaxfs.metrics.tables import check_metrics
-from jaxfs.studies.folds import Fold, Folds, folds
+from jaxfs.studies.evaluation.folds import Fold, Folds, folds
+from jaxfs.studies.evaluation.refitting import chooses_size, kept_set, orders_for
+from jaxfs.studies.evaluation.scoring import score_orders
 from jaxfs.studies.progress import track
-from jaxfs.studies.refitting import chooses_size, kept_set, orders_for
-from jaxfs.studies.scoring import score_orders
 
 _STEPS = 20  # sizes scored by default
 

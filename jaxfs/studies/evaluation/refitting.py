@@ -9,7 +9,8 @@ from jaxtyping import Int
 from sklearn.base import clone
 
 from jaxfs.data import Dataset
-from jaxfs.selectors.base import Selector
+from jaxfs.selectors.base import Selector, Setting
+from jaxfs.selectors.task import Ranking
 from jaxfs.studies.sweeping import rank_settings
 
 Order = Int[np.ndarray, " d"]
@@ -40,7 +41,10 @@ def orders_for(
 ) -> Iterator[tuple[Order, Sequence[int]]]:
     """(order, the sizes that it serves): one fit at the largest size, or one for each size."""
     if isinstance(selector, Selector) and selector.order_depends_on_size:
-        yield from _order_for_each_size(clone(selector), train, sizes)
+        settings = [{"n_features_to_select": int(size)} for size in sizes]
+        for size, ranking in zip(sizes, fit_settings(selector, train, settings), strict=True):
+            selector._check_ranking(ranking)
+            yield ranking.best_first, [size]
         return
     depends = not isinstance(selector, Selector) and hasattr(selector, "n_features_to_select")
     for served in [[size] for size in sizes] if depends else [sizes]:
@@ -48,20 +52,17 @@ def orders_for(
         yield _ranking(fitted, may_be_a_set=depends), served
 
 
-def _order_for_each_size(
-    selector: Selector, train: Dataset, sizes: Sequence[int]
-) -> Iterator[tuple[Order, Sequence[int]]]:
-    """As a sweep over the size, so that the fits share what work they can."""
+def fit_settings(selector: Selector, train: Dataset, settings: Sequence[Setting]) -> list[Ranking]:
+    """The ranking at each setting. As in a sweep, the fits share what work they can."""
+    selector = clone(selector)
     task = selector._task(train.features(), train.Y, train.categorical)
-    settings = [{"n_features_to_select": int(size)} for size in sizes]
+    rankings = {}
     with jax.enable_x64(True):
-        outcomes = dict(rank_settings(selector, task, settings))
-    for position, size in enumerate(sizes):
-        outcome = outcomes[position]
-        if isinstance(outcome, Exception):
-            raise outcome
-        selector._check_ranking(outcome)
-        yield outcome.best_first, [size]
+        for position, outcome in rank_settings(selector, task, settings):
+            if isinstance(outcome, Exception):
+                raise outcome
+            rankings[position] = outcome
+    return [rankings[position] for position in range(len(settings))]
 
 
 def kept_set(selector: Any, train: Dataset) -> Order:

@@ -20,7 +20,7 @@ import joblib
 import psutil
 import xarray as xr
 
-from jaxfs.studies.fingerprints import is_library
+from jaxfs.studies.running.fingerprints import is_library
 from jaxfs.studies.storage import library_versions
 
 Cell: TypeAlias = Callable[[], xr.Dataset]

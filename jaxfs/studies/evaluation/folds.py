@@ -18,7 +18,7 @@ from jaxfs.inputs import targets
 from jaxfs.inputs.features import dense, require_finite
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.parameters import check_choice, check_count
-from jaxfs.studies.imputation import count_missing, impute
+from jaxfs.studies.evaluation.imputation import count_missing, impute
 
 SCALES = ("minmax", "standard", None)
 DEFAULT_FOLDS = 5

@@ -11,7 +11,7 @@ from jaxfs.learners.names import make_learner
 from jaxfs.learners.prediction import Prediction, nested_predictors, suits_threads
 from jaxfs.metrics import measure
 from jaxfs.metrics.tables import check_metrics
-from jaxfs.studies.folds import Fold
+from jaxfs.studies.evaluation.folds import Fold
 from jaxfs.studies.progress import track
 
 

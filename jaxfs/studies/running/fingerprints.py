@@ -81,7 +81,7 @@ class Fingerprints:
 @functools.cache
 def _own_source() -> bytes:
     """Between releases the code changes and the version does not."""
-    root, state = Path(__file__).parents[1], hashlib.sha256()
+    root, state = Path(__file__).parents[2], hashlib.sha256()
     for path in sorted(root.rglob("*.py")):
         if path.relative_to(root).parts[0] not in ("cli", "plots"):
             state.update(path.read_bytes())

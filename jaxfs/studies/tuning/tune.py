@@ -13,23 +13,18 @@ from jaxfs.data import Dataset
 from jaxfs.inputs.parameters import check_choice, check_count
 from jaxfs.learners.names import make_learner, seeded
 from jaxfs.metrics import HIGHER_IS_BETTER, METRICS
+from jaxfs.metrics.tables import HEADLINE
 from jaxfs.selectors.base import Selector
-from jaxfs.studies.evaluation import check_sizes, default_sizes
-from jaxfs.studies.folds import DEFAULT_FOLDS, Fold, folds
-from jaxfs.studies.loss_search import LossSearch, why_no_loss
+from jaxfs.studies.evaluation.evaluate import check_sizes, default_sizes
+from jaxfs.studies.evaluation.folds import DEFAULT_FOLDS, Fold, folds
+from jaxfs.studies.evaluation.refitting import chooses_size
+from jaxfs.studies.evaluation.scoring import score_orders
 from jaxfs.studies.progress import track
-from jaxfs.studies.refitting import chooses_size
-from jaxfs.studies.scoring import score_orders
 from jaxfs.studies.subsets import SIZE, sweep_subsets
 from jaxfs.studies.sweeping import coordinate, grid_axes, grid_settings
+from jaxfs.studies.tuning.loss_search import LossSearch, why_no_loss
 
 Tuned = TypeVar("Tuned", bound=Selector)
-
-_DEFAULT_METRIC = {
-    "labels": "average_precision",
-    "distributions": "chebyshev",
-    "classes": "accuracy",
-}
 
 
 def tune(
@@ -128,7 +123,7 @@ def _by_learner(
 ) -> xr.Dataset:
     parts, d = folds(data, cv, seed), data.X.shape[1]
     learner = make_learner(learner, parts.kind, seed)
-    metric = _DEFAULT_METRIC[parts.kind] if metric is None else metric
+    metric = HEADLINE[parts.kind] if metric is None else metric
     check_choice("metric", metric, METRICS[parts.kind])
     if sizes is not None:
         sizes = check_sizes(sizes, d)

@@ -18,11 +18,11 @@ from jaxfs.selectors.custom import ObjectiveSelector
 from jaxfs.selectors.rmlfs import RMLFS
 from jaxfs.selectors.task import Task
 from jaxfs.solvers.implicit import obstacle
-from jaxfs.studies.descent import Vector, descend
-from jaxfs.studies.folds import split_rows
+from jaxfs.studies.evaluation.folds import split_rows
 from jaxfs.studies.progress import track
 from jaxfs.studies.sweeping import coordinate, grid_settings, group_settings
-from jaxfs.studies.validation import Validation
+from jaxfs.studies.tuning.descent import Vector, descend
+from jaxfs.studies.tuning.validation import Validation
 
 
 def why_no_loss(selector: Selector) -> str | None:

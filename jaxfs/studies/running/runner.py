@@ -11,9 +11,9 @@ import xarray as xr
 
 from jaxfs.data.writing import PathLike
 from jaxfs.inputs.parameters import check_count
-from jaxfs.studies import workers
-from jaxfs.studies.fingerprints import Fingerprints
 from jaxfs.studies.progress import track
+from jaxfs.studies.running import workers
+from jaxfs.studies.running.fingerprints import Fingerprints
 from jaxfs.studies.storage import load_result, save_result
 
 Name = TypeVar("Name", bound=Hashable)

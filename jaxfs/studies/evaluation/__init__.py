@@ -1,0 +1,1 @@
+"""Scoring a selection on held-out rows, with nothing fitted on them."""

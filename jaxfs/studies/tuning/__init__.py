@@ -1,0 +1,1 @@
+"""Choosing parameters on validation folds, by gradient or over a grid."""
