@@ -106,4 +106,14 @@ PAPER = Paper(
         ),
     },
     _figures,
+    findings=[
+        "The published Gaussian SVM is at chance with all the features of the two Mfeat sets "
+        "(0.11). A kernel width of γ = 1 does the same here (0.09 to 0.10, on Karhunen as given "
+        "and on Fourier standardised), so that table's gain from selection may be the effect of "
+        "too narrow a kernel.",
+        "Our SVMs on Letter train on 1,200 of 10,000 rows, so they are not comparable with the "
+        "published ones.",
+        "The paper does not list its subset sizes, and a mean over sizes depends on them. Our "
+        "smallest keep one feature of the small sets.",
+    ],
 )

@@ -117,4 +117,11 @@ PAPER = Paper(
     }
     | {"Every setting beats all features on Yeast-dtt and Yeast-cold": _every_setting_wins},
     _figures,
+    findings=[
+        "With AA-kNN, our figures for FSSRS agree with the published ones to about 0.001 in the "
+        "mean. It is the paper's figures for all the features that are much worse than ours, and "
+        "its claim rests on those.",
+        "On the two sets of the sensitivity study, α changes nothing from 0.6 to 0.8: the same "
+        "number of features is kept, with the same scores.",
+    ],
 )

@@ -129,4 +129,17 @@ PAPER = Paper(
         "Best or second in F1 on every set but Medical and Genbase": _best_or_second,
     },
     _figures,
+    findings=[
+        "On Flags under `fair`, 43 validation rows choose C = 0.1 for the SVM. With C = 10, the "
+        "same order scores 0.698 and 0.593 over all sizes, within the published deviations.",
+        "The SVM's macro-F1 depends strongly on C. On Science it is 0.038, 0.088 and 0.115 at C = "
+        "1, 10 and 100, and the paper has 0.087. On Social it is 0.062 and 0.149 at C = 1 and 10, "
+        "around the paper's 0.122. The paper does not say which C it chose.",
+        "Our Hamming losses on the Yahoo sets are lower than the published ones by up to 0.002. "
+        "Reading each feature only as zero or not gives 0.0588, 0.0420 and 0.0344 on Arts, "
+        "Education and Science, against the published 0.0592, 0.0412 and 0.0341. So the paper may "
+        "have scored binned features. Min–max scaling closes a third of the gap at most.",
+        "Most rivals score well above their published figures here, which is why RMLFS's lead is "
+        "smaller than claimed. We did not find out why.",
+    ],
 )
