@@ -205,7 +205,7 @@ class SparseFeatures(Features):
 
         def add(total: Array, cells: list[Array]) -> tuple[Array, None]:
             values, source, into = cells
-            return total.at[into].add(Diagonal(values) @ V[source]), None
+            return total.at[into].add(Diagonal(values) @ jnp.asarray(V)[source]), None
 
         count = max(len(self.values) // max(self.shape), 1)
         chunks = [

@@ -60,7 +60,8 @@ def test_ctrl_c_ends_a_fit_and_leaves_no_file(process, table, tmp_path):
     err = running.stderr.read()
     out, _ = running.communicate()
     assert (running.returncode, out) == (130, "")
-    assert err.replace("running\n", "").strip() == "Interrupted."
+    # On a GPU, Ctrl-C can land inside the rule's own callback, which JAX then reports on exit.
+    assert err.replace("running\n", "").split("Exception ignored")[0].strip() == "Interrupted."
     assert not list(tmp_path.glob("*out.csv"))
 
 

@@ -197,7 +197,9 @@ def test_a_sweep_keeps_its_dimensions_and_shares_subsets(learner, monkeypatch):
     sweep = xr.Dataset({"order": (("a", "b", "rank"), orders)}, {"a": [0.1, 1], "b": ["x", "y"]})
     alone = evaluate(swapped, data, learner=learner, sizes=[2, 3, 4])
     measured = []
-    monkeypatch.setattr(scoring, "measure", lambda *a: measured.append(a) or metrics.measure(*a))
+    monkeypatch.setattr(
+        scoring, "measure", lambda *a, **k: measured.append(a) or metrics.measure(*a, **k)
+    )
     result = evaluate(sweep, data, learner=learner, sizes=[2, 3, 4])
     assert len(measured) == 4
     assert result.coverage.dims == ("a", "b", "n_features")

@@ -67,7 +67,7 @@ def test_a_plain_function_is_an_objective_and_x_may_be_sparse():
 
 
 def test_a_diverged_report_is_strict_json():
-    report = verify(SPARSE, X, Y, solver=rules.reweighting(factor=np.nan), gamma=np.float32(2))
+    report = verify(SPARSE, X, Y, solver=jaxfs.Update(lambda W: W * np.nan), gamma=np.float32(2))
     for histories in (False, True):
         saved = json.loads(json.dumps(report.to_dict(histories), allow_nan=False))
         assert saved["passed"] is False
