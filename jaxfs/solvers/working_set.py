@@ -13,6 +13,7 @@ from jaxfs.objectives.features import DenseFeatures, Gram
 from jaxfs.objectives.operators import row_norms
 from jaxfs.objectives.problem import Point, Problem
 from jaxfs.objectives.sharing import Shared
+from jaxfs.solvers.batches import on_cpu
 from jaxfs.solvers.driver import advance, begin
 from jaxfs.solvers.proximal import ProximalGradient
 
@@ -62,7 +63,7 @@ class WorkingSet(ProximalGradient):
 def proximal_solver(problem: Problem, **stopping: Any) -> ProximalGradient:
     """Accelerated proximal gradient, with a working set where that pays."""
     d = problem.data.X.shape[1]
-    if d > _FROM_FEATURES and jax.default_backend() == "cpu" and _can_restrict(problem):
+    if d > _FROM_FEATURES and on_cpu() and _can_restrict(problem):
         return WorkingSet(rows=max(256, d // 12), **stopping)
     return ProximalGradient(**stopping)
 
