@@ -1,6 +1,7 @@
 """Time jaxfs beside its peers, and print a Markdown table."""
 
 import argparse
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ def main(argv: Sequence[str] | None = None, package: str = "benchmarks.jobs") ->
         publishing.publish(results.read(options.results))
         return 0
 
+    # This process builds the inputs, and must leave a GPU's memory to the ones that are timed.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     found, failed = discover(package)
     chosen = [each for each in found if each.matches(options.patterns)]
     chosen = [each for each in chosen if each.job.quick or not options.quick]
@@ -55,8 +58,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--quick", action="store_true", help="only the jobs marked as quick")
     add("--budget", type=float, default=1, help="seconds of warm calls for each side (default 1)")
     add("--results", type=Path, default=Path(__file__).with_name("results.json"), help="the file")
+    add("--ours", action="store_true", help="leave out the peers")
     mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--ours", action="store_true", help="leave out the peers")
     mode("--save", action="store_true", help="merge the results into the file")
     mode("--table", action="store_true", help="print the file as a table, and run nothing")
     mode("--publish", action="store_true", help="put the file into the manual, and run nothing")

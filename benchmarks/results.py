@@ -68,12 +68,17 @@ def measure(address: Address, budget: float, *, with_peers: bool = True) -> Resu
 
 def machine() -> str:
     """The hardware, and the versions that decide the timings."""
+    import jax
+
     listing = Path("/proc/cpuinfo")
     model = listing.exists() and re.search(r"model name\s*: (.*)", listing.read_text())
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    accelerator = (
+        "" if (device := jax.devices()[0]).platform == "cpu" else f"{device.device_kind}; "
+    )
     libraries = ", ".join(f"{name} {version(name)}" for name in ("jax", "numpy", "scikit-learn"))
     return (
-        f"{model[1] if model else platform.machine()}, {cores} cores, "
+        f"{accelerator}{model[1] if model else platform.machine()}, {cores} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB; "
         f"Python {platform.python_version()}, {libraries}"
     )

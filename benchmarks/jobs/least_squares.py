@@ -30,16 +30,25 @@ def inputs(name: str, fractions: np.ndarray) -> dict[str, Any]:
         X, Y = (X - X.mean(axis=0)) / X.std(axis=0), Y - Y.mean(axis=0)
     X = np.ascontiguousarray(X)
     gammas = fractions * 2 * np.linalg.norm(X.T @ Y, axis=1).max()
-    return {"X": X, "Y": Y, "gammas": gammas, "minima": _our_solver(X, Y, gammas)(1e-9)}
+    solve = _our_solver(X, Y, gammas)
+    minima = solve(1e-9)
+    our_tol = _loosest(solve, minima)[0]  # found here, so that our first timed call is cold
+    return {"X": X, "Y": Y, "gammas": gammas, "minima": minima, "our_tol": our_tol}
+
+
+def _loosest(objectives: Callable[[float], Any], minima: Any) -> tuple[float, Any]:
+    """The loosest sufficient tolerance, and the objectives that it reaches."""
+    for tol in 10 ** -np.arange(1, 12, 0.5):
+        reached = objectives(tol)
+        if (reached <= minima * (1 + GAP)).all():
+            break
+    return tol, reached
 
 
 def _calibrated(solve: Callable[[float], Any], values: Callable[[Any], Any], minima: Any) -> Call:
     """The call at its loosest sufficient tolerance. It returns that run's objectives."""
     warnings.simplefilter("ignore")
-    for tol in 10 ** -np.arange(1, 12, 0.5):
-        reached = values(solve(tol))
-        if (reached <= minima * (1 + GAP)).all():
-            break
+    tol, reached = _loosest(lambda tol: values(solve(tol)), minima)
     return lambda: (solve(tol), reached)[1]
 
 
@@ -62,11 +71,13 @@ def _our_solver(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray) -> Callable[[f
     return solve
 
 
-def ours(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.ndarray) -> Call:
-    return _calibrated(_our_solver(X, Y, gammas), np.asarray, minima)
+def ours(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, our_tol: float, **_: Any) -> Call:
+    return partial(_our_solver(X, Y, gammas), our_tol)
 
 
-def scikit_learn(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.ndarray) -> Call:
+def scikit_learn(
+    X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.ndarray, **_: Any
+) -> Call:
     from sklearn.linear_model import MultiTaskLasso, lasso_path
 
     X, Y, alphas = np.asfortranarray(X), np.asfortranarray(Y), gammas / (2 * len(X))
@@ -81,7 +92,9 @@ def scikit_learn(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.nd
     return _calibrated(solve, partial(_objectives, X, Y, gammas), minima)
 
 
-def skglm(X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.ndarray, csc: bool) -> Call:
+def skglm(
+    X: np.ndarray, Y: np.ndarray, gammas: np.ndarray, minima: np.ndarray, csc: bool, **_: Any
+) -> Call:
     from scipy.sparse import csc_matrix
     from skglm import MultiTaskLasso
 

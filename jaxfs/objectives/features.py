@@ -20,6 +20,7 @@ from jaxfs.objectives.operators import (
     apply,
     product,
     row_norms,
+    transposed_product,
 )
 
 Scale: TypeAlias = Literal["standard", "centre", "minmax"] | None
@@ -98,7 +99,7 @@ class Gram(Operator):
 
     def __matmul__(self, W: Float[Array, "d ..."]) -> Float[Array, "d ..."]:
         if self.formed is not None:
-            return product(self.formed, W)
+            return transposed_product(self.formed, W)  # it is symmetric
         return self.X.T @ apply(self.middle, self.X @ W)
 
     def __abs__(self) -> Symmetric:
@@ -140,7 +141,7 @@ class DenseFeatures(Features):
         return product(self.array, W)
 
     def transposed_product(self, R: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
-        return product(R.T, self.array).T  # so that X is never transposed
+        return transposed_product(self.array, R)
 
     def __abs__(self) -> "DenseFeatures":
         return DenseFeatures(abs(self.array))

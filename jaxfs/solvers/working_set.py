@@ -1,6 +1,7 @@
 """Proximal gradient that works on the few rows that are not zero."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import equinox as eqx
@@ -28,7 +29,8 @@ class WorkingSet(ProximalGradient):
     problem, so a row that was wrongly left out comes in at the next step.
 
     Attributes:
-        rows: How many rows the smaller problem has.
+        rows: How many rows the smaller problem has. Where that many overflow, and W has six times
+            as many, it has twice as many.
     """
 
     rows: int = eqx.field(static=True, default=256, kw_only=True)
@@ -39,20 +41,21 @@ class WorkingSet(ProximalGradient):
 
     def step(self, problem: Problem, point: Point, memory: Any) -> tuple[Point, Any]:
         active = row_norms(point.blocks["W"]) > 0
-        return lax.cond(
-            active.sum() <= 0.9 * self.rows,
-            lambda: self._on_few_rows(problem, point, active),
-            lambda: ProximalGradient.step(self, problem, point, memory),
-        )
+        sizes = [self.rows, 2 * self.rows] if len(active) >= 6 * self.rows else [self.rows]
+        ways = [partial(self._on_few_rows, problem, point, active, size) for size in sizes]
+        on_all_rows = partial(ProximalGradient.step, self, problem, point, memory)
+        return lax.switch((active.sum() > 0.9 * jnp.array(sizes)).sum(), [*ways, on_all_rows])
 
-    def _on_few_rows(self, problem: Problem, point: Point, active: Array) -> tuple[Point, Any]:
+    def _on_few_rows(
+        self, problem: Problem, point: Point, active: Array, size: int
+    ) -> tuple[Point, Any]:
         ((name, penalty),) = problem.penalties.items()
         excess = penalty.pull(point.gradient["W"]) - problem.weights[name]
         urge = jnp.where(active, jnp.inf, excess / jnp.sqrt(problem.metric()["W"]).ravel())
-        rows = lax.top_k(urge.astype(jnp.float32), self.rows)[1]
+        rows = lax.top_k(urge.astype(jnp.float32), size)[1]
 
         # Accuracy is wasted while rows that want to enter are being left out.
-        gain = jnp.where((urge > 0).sum() <= self.rows, 1e-3, 0.1)
+        gain = jnp.where((urge > 0).sum() <= size, 1e-3, 0.1)
         inner = ProximalGradient(tol=jnp.maximum(gain * problem.residual(point), 0.7 * self.tol))  # type: ignore[arg-type]
         smaller, W = _restrict(problem, rows), point.blocks["W"]
         run = advance(smaller, inner, begin(smaller, inner, {"W": W[rows]}), _INNER_STEPS, 1)[0]

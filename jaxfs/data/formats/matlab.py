@@ -29,7 +29,7 @@ def read_matlab(path: Path) -> dict[str, Any]:
     for name, shape, kind in scipy.io.whosmat(path):
         if kind not in ("sparse", "logical"):  # sparse logical matrices are listed as "logical"
             require_room(shape, f"The variable {name!r}")
-    variables = scipy.io.loadmat(path)
+    variables = scipy.io.loadmat(path, spmatrix=False)
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
