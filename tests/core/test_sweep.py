@@ -6,6 +6,7 @@ import pytest
 
 import jaxfs
 from jaxfs import RMLFS, sweep
+from jaxfs.solvers import batches, scheduler
 from jaxfs.studies import progress
 from tests.rmlfs.oracle import random_problem
 
@@ -23,6 +24,19 @@ def test_each_point_equals_its_single_fit():
         assert point.objective.item() == pytest.approx(single.objective_, rel=1e-8)
         np.testing.assert_allclose(point.scores, single.scores_, atol=1e-4)
         assert point.order.values.tolist() == single.order_.tolist()
+
+
+@pytest.mark.parametrize("model", [RMLFS(), RMLFS.paper()], ids=["warm starts", "published"])
+def test_the_schedule_for_accelerators_gives_the_same_points(model, monkeypatch):
+    axes = {"alpha": [0, 0.1, 1], "gamma": np.geomspace(0.01, 2, 7)}
+    usual = sweep(model, abs(X), Y, **axes)
+    for module in (batches, scheduler):
+        monkeypatch.setattr(module, "on_cpu", lambda: False)
+    monkeypatch.setattr(batches, "_WIDEST", 16)  # a full batch, and then a padded one
+    wide = sweep(model, abs(X), Y, **axes)
+    assert wide.status.equals(usual.status)
+    np.testing.assert_allclose(wide.objective, usual.objective, rtol=1e-8)
+    np.testing.assert_allclose(wide.scores, usual.scores, atol=1e-4)
 
 
 def test_the_published_solver_is_not_warm_started():

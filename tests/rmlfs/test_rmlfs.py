@@ -113,9 +113,13 @@ def test_one_label_makes_beta_vanish():
     assert with_beta.objective_ == pytest.approx(without.objective_, rel=1e-9)
 
 
-@pytest.mark.parametrize("gamma", [0.5, 0.02], ids=["few rows", "more than the working set"])
-def test_wide_data_meets_the_optimality_conditions(gamma):
-    X, Y = random_problem(5, signed=True, n=60, d=700, q=12)
+@pytest.mark.parametrize(
+    ("gamma", "d"),
+    [(0.5, 700), (0.02, 700), (0.02, 1600)],
+    ids=["few rows", "more than the working set", "the larger working set"],
+)
+def test_wide_data_meets_the_optimality_conditions(gamma, d):
+    X, Y = random_problem(5, signed=True, n=60, d=d, q=12)
     selector = RMLFS(alpha=0.1, beta=0, gamma=gamma).fit(X, Y)
     o, W, active = Oracle(selector, X, Y), selector.coef_.T, selector.scores_ > 0
     laplacian = np.diag(o.S_X.sum(axis=1)) - o.S_X

@@ -144,7 +144,8 @@ def test_an_endless_stream_never_recompiles(compilations, dependency):
     blocks = (problem(seed, 6 + seed)[0] for seed in itertools.count())
     stream = FSSRS(0.5, dependency=dependency).stream(problem(0)[1])
     for count, block in enumerate(itertools.islice(blocks, 60)):
-        if count == 3:
+        if count == 6:  # the sixth block is the first to be compared with kept features
+            assert len(stream.selected) < 10
             compilations.clear()
         stream.push(block)
         assert len(stream.selected) <= stream.n_held
