@@ -3,23 +3,26 @@
 from pathlib import Path
 
 from benchmarks.jobs import growth
-from benchmarks.results import Result, table
+from benchmarks.results import Result, read, table, table_beside
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+ON_GPU = Path(__file__).with_name("results-gpu.json")
 MARK = "<!-- python -m benchmarks --publish writes everything below. -->\n"
 
 
 def publish(results: list[Result]) -> None:
-    """Rewrite the page's table and its plot."""
+    """Rewrite the page's tables and its plot."""
     PAGE.write_text(page(results), encoding="utf-8")
     _plot(results, PAGE.with_name("scaling.png"))
 
 
 def page(results: list[Result]) -> str:
-    """The page, with these results in its table."""
+    """The page, with these results in its tables."""
     plotted = {job.name for job in growth.JOBS}
     prose = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
-    return f"{prose}{MARK}\n{table([each for each in results if each.name not in plotted])}\n"
+    on_cpu = table([each for each in results if each.name not in plotted])
+    on_gpu = table_beside(read(ON_GPU), results)
+    return f"{prose}{MARK}\n## Every job\n\n{on_cpu}\n\n## On a GPU\n\n{on_gpu}\n"
 
 
 def _plot(results: list[Result], path: Path) -> None:

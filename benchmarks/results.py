@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -108,21 +109,36 @@ def save(result: Result, path: Path) -> None:
 
 def table(results: list[Result]) -> str:
     """The results as a Markdown table, with the machines that gave them."""
-    machines = sorted({f"Measured on {result.machine}." for result in results})
-    return "\n".join([header(), *map(row, results), "", *machines])
+    return "\n".join([header(), *map(row, results), "", *_machines(results)])
 
 
-def header() -> str:
-    """The first two lines of the table."""
-    names = [*COLUMNS, *PEER_COLUMNS]
-    return f"| {' | '.join(names)} |\n" + "|---" * len(names) + "|"
+def table_beside(results: list[Result], usual: list[Result]) -> str:
+    """Results from another machine, each beside its warm time on the usual one."""
+    warm = {(each.name, each.data): each.warm for each in usual}
+    lines = [header(("Job", "Data", "Cold", "Warm", "Warm on the CPU above"))]
+    for each in results:
+        times = each.cold, each.warm, warm[each.name, each.data]
+        lines.append(_line([each.name, each.data, *map(_duration, times)]))
+    return "\n".join([*lines, "", *_machines(results)])
+
+
+def header(names: Sequence[str] = (*COLUMNS, *PEER_COLUMNS)) -> str:
+    """The first two lines of a table."""
+    return f"{_line(names)}\n" + "|---" * len(names) + "|"
 
 
 def row(result: Result) -> str:
     """One line of the table."""
     ours = [_duration(result.cold), _duration(result.warm), str(result.peak_mb)]
-    cells = [result.name, result.data, result.interface, *ours, *_peer_cells(result)]
+    return _line([result.name, result.data, result.interface, *ours, *_peer_cells(result)])
+
+
+def _line(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
+
+
+def _machines(results: list[Result]) -> list[str]:
+    return sorted({f"Measured on {result.machine}." for result in results})
 
 
 def _peer_cells(result: Result) -> list[str]:
