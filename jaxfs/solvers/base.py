@@ -75,7 +75,7 @@ class Solver(Module):
 
     @property
     def lanes(self) -> int | None:
-        """How many settings a CPU should advance together, if the problem's size would mislead."""
+        """How many settings a CPU should advance together. None goes by the problem's size."""
         return None
 
     @property

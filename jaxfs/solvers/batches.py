@@ -1,5 +1,11 @@
-"""Applying one function to many settings of a problem at once, and how many to take."""
+"""Applying one function to many settings of a problem at once, and how many to take.
 
+On a CPU, jaxlib factorises a batch of matrices by blocking one of its threads until the others have
+done the work. Two such calls at once deadlock a machine with two cores. So one batch runs at a
+time, and a solver whose step may hold two independent factorisations sets `lanes` to 1.
+"""
+
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -16,6 +22,7 @@ AXIS = "lanes"  # names the batch, for collectives such as `lax.pmean`
 _CPU_CELLS = 50_000  # a CPU gains nothing from a batch with more variables than this
 _CPU_BYTES, _ACCELERATOR_BYTES = 2e9, 4e9
 _WIDEST, _WIDTH_STEP = 1024, 64  # an accelerator's batch is padded, so like grids compile once
+_one_batch = threading.Lock()
 
 
 def on_cpu() -> bool:
@@ -59,7 +66,8 @@ def map_settings(
         return [to_host(function(problem, *shared, value))]
     padded = ([(each.hyperparameters, value) for each, value in lanes] * width)[:width]
     stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *padded)
-    leaves, tree = jax.tree.flatten(to_host(_vmapped(function, problem, shared, *stacked)))
+    with _one_batch:
+        leaves, tree = jax.tree.flatten(to_host(_vmapped(function, problem, shared, *stacked)))
     return [tree.unflatten([leaf[place] for leaf in leaves]) for place in range(len(lanes))]
 
 

@@ -77,6 +77,10 @@ class Update(RuleSolver):
     def rules(self) -> tuple[Rule, ...]:
         return self.rule if isinstance(self.rule, tuple) else (self.rule,)
 
+    @property
+    def lanes(self) -> int:
+        return 1  # the rules may hold any number of factorisations
+
     def init(self, problem: Problem, point: Point) -> dict[str, Any]:
         state = {} if self.state is None else self.call(self.state, problem, point.blocks)
         return jax.tree.map(jnp.asarray, state)

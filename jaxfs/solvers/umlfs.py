@@ -83,6 +83,7 @@ def _update_W(
     null: Square,
 ) -> Blocks:
     X, alpha = data.X.dense(), weights.get("features", 0.0)
+    H += 0 * F[0, 0]  # so that this factorisation waits for F's: see `jaxfs.solvers.batches`
     factor = weighted_cholesky(columns, H, alpha, L), True
     for _ in range(2):  # the second pass takes back the effect of the factor's raised diagonal
         pull = narrow_product(columns, Diagonal(H) @ (F - narrow_product(X, W)))

@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from jaxfs.kernels.threads import _controller, with_one_blas_thread
+from jaxfs.kernels.threads import with_one_blas_thread
 from tests.contract.methods import (
     CLASSES,
     LEARNERS,
@@ -97,9 +97,10 @@ def test_two_threads_fit_at_once(name):
 
 def test_overlapping_fits_leave_blas_its_threads():
     def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        """Of NumPy's and SciPy's BLAS. CVXPY's solvers bring their own."""
+        ours = [pool for pool in threadpool_info() if pool["prefix"] == "libscipy_openblas"]
+        return {pool["num_threads"] for pool in ours}
 
-    _controller.cache_clear()  # other tests may have loaded a BLAS of their own since it was made
     first_in, second_in, first_out = (threading.Event() for _ in range(3))
 
     def work(entered, may_leave):
