@@ -33,7 +33,7 @@ def shortlisted_neighbours(
 
     Unless `measured`, a distance that decides nothing is left as its estimate.
     """
-    with one_blas_thread:
+    with one_blas_thread():
         search = _Search(points, k, queries, measured)
         m = len(search.queries)
         width = min(512, max(64, 2**19 // len(points)))

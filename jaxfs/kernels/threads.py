@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 
 _controller = cache(ThreadpoolController)  # making one scans every loaded library
+_limiting = threading.Lock()
 
 
 def on_all_cores(function: Callable[[Any], Item], items: Iterable[Any]) -> list[Item]:
@@ -30,27 +32,21 @@ def _cores() -> int:
     return min(joblib.cpu_count(), 16)
 
 
-class _SharedLimit:
-    """The setting is the whole process's, so the first user sets it and the last restores it."""
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """A context without BLAS's threads, which would spin on the cores that others need.
 
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._limit = _controller().limit(limits=1, user_api="blas")
-            self._users += 1
-
-    def __exit__(self, *error: Any) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._limit.restore_original_limits()
-
-
-#: A context without BLAS's threads, which would spin on the cores that others need.
-one_blas_thread = _SharedLimit()
+    The setting is the whole process's, and only the thread that changed it can change it back. So
+    a thread that comes while another holds it leaves it alone.
+    """
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _controller().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting.release()
 
 
 def with_one_blas_thread(items: Iterator[Item]) -> Iterator[Item]:
@@ -60,7 +56,7 @@ def with_one_blas_thread(items: Iterator[Item]) -> Iterator[Item]:
     factorisations with large products runs at half speed.
     """
     while True:
-        with one_blas_thread:
+        with one_blas_thread():
             try:
                 item = next(items)
             except StopIteration:

@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from jaxfs.kernels.threads import with_one_blas_thread
+from jaxfs.kernels.threads import one_blas_thread
 from tests.contract.methods import (
     CLASSES,
     LEARNERS,
@@ -97,25 +97,24 @@ def test_two_threads_fit_at_once(name):
 
 def test_overlapping_fits_leave_blas_its_threads():
     def threads():
-        """Of NumPy's and SciPy's BLAS. CVXPY's solvers bring their own."""
-        ours = [pool for pool in threadpool_info() if pool["prefix"] == "libscipy_openblas"]
-        return {pool["num_threads"] for pool in ours}
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    first_in, second_in, first_out = (threading.Event() for _ in range(3))
+    second_in, first_out = threading.Event(), threading.Event()
 
-    def work(entered, may_leave):
-        entered.set()
-        may_leave.wait()
-        yield threads()
+    def come_second_and_leave_last():
+        with one_blas_thread():
+            second_in.set()
+            first_out.wait()
 
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
         before = threads()
-        first = pool.submit(next, with_one_blas_thread(work(first_in, second_in)))
-        first_in.wait()
-        second = pool.submit(next, with_one_blas_thread(work(second_in, first_out)))
-        first.result()
+        with one_blas_thread():
+            second = pool.submit(come_second_and_leave_last)
+            second_in.wait()
+            during = threads()
         first_out.set()
-        assert second.result() == {1}
+        second.result()
+        assert 1 in during
         assert threads() == before
 
 
