@@ -21,8 +21,8 @@ def page(results: list[Result]) -> str:
     plotted = {job.name for job in growth.JOBS}
     prose = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     on_cpu = table([each for each in results if each.name not in plotted])
-    on_gpu = table_beside(read(ON_GPU), results)
-    return f"{prose}{MARK}\n## Every job\n\n{on_cpu}\n\n## On a GPU\n\n{on_gpu}\n"
+    text, on_gpu = f"{prose}{MARK}\n## Every job\n\n{on_cpu}\n", read(ON_GPU)
+    return f"{text}\n## Jobs on a GPU\n\n{table_beside(on_gpu, results)}\n" if on_gpu else text
 
 
 def _plot(results: list[Result], path: Path) -> None:
