@@ -6,15 +6,15 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-Inputs: TypeAlias = dict[str, Any]
+type Inputs = dict[str, Any]
 #: Takes the inputs as keywords, does the imports, and returns the call to time.
-SetUp: TypeAlias = Callable[..., Callable[[], Any]]
+type SetUp = Callable[..., Callable[[], Any]]
 #: Takes our answer, a peer's answer and the inputs, and says whether they are equally accurate.
-Check: TypeAlias = Callable[[Any, Any, Inputs], bool]
+type Check = Callable[[Any, Any, Inputs], bool]
 
 
 def equal(ours: Any, theirs: Any, inputs: Inputs) -> bool:

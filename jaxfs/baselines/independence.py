@@ -9,13 +9,13 @@ pads subsets of different sizes to one shape.
 """
 
 import math
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, Integer
 from scipy import special
 
-Positions: TypeAlias = Int[np.ndarray, "..."]
+type Positions = Int[np.ndarray, "..."]
 
 NOTHING = -1
 _NO_VARIANCE = 1e-10

@@ -1,7 +1,7 @@
 """Infinite feature selection: a feature's score sums all paths from it in a graph of features."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -17,9 +17,9 @@ from jaxfs.kernels.scatter import class_moments, class_scatter, fisher_score
 from jaxfs.selectors.base import Selector
 from jaxfs.selectors.task import Ranking, Task
 
-Vector: TypeAlias = Float[np.ndarray, " d"]
+type Vector = Float[np.ndarray, " d"]
 #: A d×d matrix, given by its product with a vector.
-Product: TypeAlias = Callable[[Vector], Vector]
+type Product = Callable[[Vector], Vector]
 
 
 class InfFS(Selector):

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import typer
 from rich.cells import cell_len
@@ -13,7 +13,7 @@ from rich.cells import cell_len
 FORMAT_VERSION = 1
 _FIGURE = re.compile(r"-?\d[\d.,e%+-]*( [±(].*)?")
 
-Row: TypeAlias = Mapping[str, Any]
+type Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True)

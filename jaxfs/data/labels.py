@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from jaxfs.data.strays import refuse_stray_text
 from jaxfs.data.table import Table, look_up
 from jaxfs.inputs.parameters import hint
 
-Columns: TypeAlias = str | int | Iterable[str | int]
+type Columns = str | int | Iterable[str | int]
 
 
 def find_columns(names: Sequence[str], wanted: Columns | None, noun: str = "column") -> list[int]:

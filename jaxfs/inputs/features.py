@@ -1,7 +1,7 @@
 """Checking a feature matrix."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from jaxfs.inputs.limits import require_memory
 
-Matrix: TypeAlias = Float[np.ndarray, "n d"] | sp.csr_array
+type Matrix = Float[np.ndarray, "n d"] | sp.csr_array
 
 LARGEST = np.float64(1e150)  # some programs mark a missing cell by the largest float
 _BYTES_A_LINE = 100  # what is kept for each row and column, however sparse the matrix

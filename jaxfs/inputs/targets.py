@@ -1,6 +1,6 @@
 """Recognising a target, and converting it to the form that a method needs."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 from jaxfs.inputs.features import bad_cell, column_name, dense, require_finite, unmask
 from jaxfs.inputs.limits import Limits, require_memory
 
-TargetKind: TypeAlias = Literal["labels", "distributions", "classes", "values", "none"]
+type TargetKind = Literal["labels", "distributions", "classes", "values", "none"]
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _SUM_TOLERANCE = 0.02  # distributions typed to two or three decimals do not sum to exactly 1

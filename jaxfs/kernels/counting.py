@@ -5,7 +5,7 @@ histogram is then the population count of an AND. Each variable's commonest valu
 is left out, since its cells follow by subtraction. The JAX functions here need float64 enabled.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int, Integer, UInt8, UInt64
 
 _CHUNK = 32  # XLA fuses a sum of up to 32 words with its population counts, but no longer one
 
-Sets: TypeAlias = UInt64[Array, "chunks *sets words"]
+type Sets = UInt64[Array, "chunks *sets words"]
 
 
 class Packed(NamedTuple):

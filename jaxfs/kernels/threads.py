@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
 
 _controller = cache(ThreadpoolController)  # making one scans every loaded library
 _limiting = threading.Lock()
 
 
-def on_all_cores(function: Callable[[Any], Item], items: Iterable[Any]) -> list[Item]:
+def on_all_cores[Item](function: Callable[[Any], Item], items: Iterable[Any]) -> list[Item]:
     """`map` in threads, for work that releases the interpreter's lock, as XLA and LIBSVM do."""
     items = list(items)
     if len(items) == 1:
@@ -49,7 +47,7 @@ def one_blas_thread() -> Iterator[None]:
         _limiting.release()
 
 
-def with_one_blas_thread(items: Iterator[Item]) -> Iterator[Item]:
+def with_one_blas_thread[Item](items: Iterator[Item]) -> Iterator[Item]:
     """The items, each computed while BLAS has one thread.
 
     JAX hands factorisations to LAPACK. With its threads, a loop that alternates small

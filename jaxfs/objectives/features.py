@@ -2,7 +2,7 @@
 
 import abc
 from functools import partial
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import equinox as eqx
 import jax
@@ -23,7 +23,7 @@ from jaxfs.objectives.operators import (
     transposed_product,
 )
 
-Scale: TypeAlias = Literal["standard", "centre", "minmax"] | None
+type Scale = Literal["standard", "centre", "minmax"] | None
 SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
 
 _LARGEST_GRAM = 8000  # features; the matrix then takes half a gigabyte

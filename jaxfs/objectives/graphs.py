@@ -1,6 +1,6 @@
 """Neighbour graphs, held as a table of p neighbours for each node."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +13,7 @@ from jaxfs.objectives.features import DenseFeatures, Features
 from jaxfs.objectives.module import Module
 from jaxfs.objectives.operators import Diagonal, Operator, by_row, product
 
-EdgeWeights: TypeAlias = Literal["heat", "cosine", "binary"]
+type EdgeWeights = Literal["heat", "cosine", "binary"]
 EDGE_WEIGHTS: tuple[EdgeWeights, ...] = ("heat", "cosine", "binary")
 
 _SMALL = 512  # nodes; up to here a dense product beats a gather

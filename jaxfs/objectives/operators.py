@@ -1,7 +1,7 @@
 """Symmetric matrices that are known by their products."""
 
 import abc
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -80,7 +80,7 @@ class Operator(Scalable):
         return self @ jnp.eye(len(diagonal), dtype=diagonal.dtype)
 
 
-Symmetric: TypeAlias = Operator | Float[Array, "n n"]
+type Symmetric = Operator | Float[Array, "n n"]
 
 
 class Diagonal(Operator):

@@ -5,15 +5,12 @@ import difflib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import equinox as eqx
 
 from jaxfs.objectives.module import Module
 from jaxfs.objectives.naming import arguments, hint, name_of, parameters
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 if TYPE_CHECKING:  # checkers would give each subclass a constructor made from its fields
     _Base = object
@@ -135,7 +132,7 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
-def convex(function: Function) -> Function:
+def convex[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a term's function as convex in the blocks."""
     function.convex = True  # type: ignore[attr-defined]
     return function

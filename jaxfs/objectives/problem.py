@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import equinox as eqx
 import jax
@@ -19,7 +19,7 @@ from jaxfs.objectives.penalties import Penalty
 from jaxfs.objectives.sharing import Shared
 
 #: The variables by name, such as {"W": W, "F": F}.
-Blocks: TypeAlias = dict[str, Array]
+type Blocks = dict[str, Array]
 
 # A minimiser under a penalty that is not convex is a fixed point of short proximal steps only.
 _NONCONVEX_REACH = 1e-5

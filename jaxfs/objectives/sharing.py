@@ -1,6 +1,6 @@
 """A pytree in which an array that occurs twice is one leaf."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -8,10 +8,8 @@ import numpy as np
 
 from jaxfs.objectives.module import Module
 
-Tree = TypeVar("Tree")
 
-
-class Shared(Module, Generic[Tree]):
+class Shared[Tree](Module):
     """Two terms that hold XᵀX then hand XLA one argument, and it computes XᵀX·W once for both.
 
     Arrays and floats are traced. Any other leaf is static.

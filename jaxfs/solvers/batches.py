@@ -68,7 +68,7 @@ def map_settings(
     stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *padded)
     with _one_batch:
         leaves, tree = jax.tree.flatten(to_host(_vmapped(function, problem, shared, *stacked)))
-    return [tree.unflatten([leaf[place] for leaf in leaves]) for place in range(len(lanes))]
+    return [jax.tree.unflatten(tree, [leaf[i] for leaf in leaves]) for i in range(len(lanes))]
 
 
 @partial(jax.jit, static_argnums=0)

@@ -1,7 +1,7 @@
 """Arithmetic on blocks of variables."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,11 +9,10 @@ from jaxtyping import Array, ArrayLike, Bool, Scalar
 
 from jaxfs.objectives.problem import Blocks
 
-Linear: TypeAlias = Callable[[Blocks], Blocks]
-Tree = TypeVar("Tree")
+type Linear = Callable[[Blocks], Blocks]
 
 
-def plus(a: Tree, b: Tree, times: ArrayLike = 1) -> Tree:
+def plus[Tree](a: Tree, b: Tree, times: ArrayLike = 1) -> Tree:
     """a + times·b."""
     return jax.tree.map(lambda x, y: x + times * y, a, b)
 

@@ -1,10 +1,9 @@
 """Solving one problem at many settings: batches, retiring, warm starts and short chunks."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 import jax
 import numpy as np
@@ -16,8 +15,6 @@ from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.base import Solver
 from jaxfs.solvers.batches import AXIS, batch_width, count_variables, map_settings, on_cpu, to_host
 from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin, finish
-
-Item = TypeVar("Item")
 
 _CHUNK_STEPS = 256  # the most steps between two returns to Python
 _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are prompt
@@ -54,14 +51,14 @@ def solve_all(
     together = 1 if on_cpu() else width  # how many begin, and finish, in one call
 
     def waiting() -> Iterator[_Lane]:
-        for indices in _groups(range(len(settings)), together):
+        for indices in batched(range(len(settings)), together, strict=False):
             problems = [
                 problem.at(**{k: float(v) for k, v in settings[i].items()}) for i in indices
             ]
             starts = [(at, solved and solved.nearest(at)) for at in problems]
             yield from map(_Lane, indices, problems, map_settings(begin, starts, together, solver))
 
-    for lanes in _groups(_schedule(problem, solver, waiting(), width), together):
+    for lanes in batched(_schedule(problem, solver, waiting(), width), together, strict=False):
         ends = [(lane.problem, lane.run) for lane in lanes]
         for lane, solution in zip(lanes, map_settings(finish, ends, together), strict=True):
             if solved is not None:
@@ -178,8 +175,3 @@ def _first_chunk(problem: Problem, width: int) -> int:
     n, d = problem.data.X.shape
     work = width * n * (count_variables(problem) + (0 if problem.is_quadratic else d * min(n, d)))
     return int(np.clip(1e10 / work, 1, _CHUNK_STEPS))
-
-
-def _groups(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])

@@ -3,17 +3,14 @@
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 _DELAY = 2.0  # seconds
 _showing = threading.Lock()  # work inside other work gets no bar of its own
 
 
-def track(
+def track[Item](
     items: Iterable[Item], total: int, description: str, enabled: bool = True
 ) -> Iterator[Item]:
     """Yield the items, with a bar in a terminal or a notebook but not in a log."""

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import openpyxl
 import pandas as pd
@@ -14,7 +14,7 @@ from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
 from jaxfs.data.labels import find_columns
 from jaxfs.data.matrices import require_room
 
-_Rows: TypeAlias = list[tuple[Any, ...]]
+type _Rows = list[tuple[Any, ...]]
 
 
 def read_excel(

@@ -1,7 +1,7 @@
 """Preconditioned conjugate gradients, over an array or any pytree of arrays."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,8 +9,6 @@ from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, Scalar
 
 from jaxfs.solvers.blocks import plus
-
-Vector = TypeVar("Vector")
 
 
 class _State(NamedTuple):
@@ -21,7 +19,7 @@ class _State(NamedTuple):
     steps: Int[Array, ""]
 
 
-def conjugate_gradients(
+def conjugate_gradients[Vector](
     times: Callable[[Vector], Vector],
     precondition: Callable[[Vector], Vector],
     b: Vector,

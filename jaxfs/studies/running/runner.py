@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import joblib
 import xarray as xr
@@ -16,11 +15,9 @@ from jaxfs.studies.running import workers
 from jaxfs.studies.running.fingerprints import Fingerprints
 from jaxfs.studies.storage import load_result, save_result
 
-Name = TypeVar("Name", bound=Hashable)
-
 
 @dataclass(frozen=True)
-class Study(Generic[Name]):
+class Study[Name: Hashable]:
     """What came of each cell, in the order in which the cells were given.
 
     Attributes:
@@ -34,7 +31,7 @@ class Study(Generic[Name]):
     n_reused: int
 
 
-def run_study(
+def run_study[Name: Hashable](
     cells: Mapping[Name, workers.Cell],
     *,
     directory: PathLike | None = None,

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from pickle import PicklingError
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import cloudpickle
 import jax
@@ -23,8 +23,8 @@ import xarray as xr
 from jaxfs.studies.running.fingerprints import is_library
 from jaxfs.studies.storage import library_versions
 
-Cell: TypeAlias = Callable[[], xr.Dataset]
-Outcomes: TypeAlias = Iterator[tuple[str, xr.Dataset | str]]
+type Cell = Callable[[], xr.Dataset]
+type Outcomes = Iterator[tuple[str, xr.Dataset | str]]
 
 _PATIENCE = 30.0  # seconds of work that repay a worker's imports and compilations
 _WORKER_BYTES = 2e9

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -24,10 +24,8 @@ from jaxfs.studies.subsets import SIZE, sweep_subsets
 from jaxfs.studies.sweeping import coordinate, grid_axes, grid_settings
 from jaxfs.studies.tuning.loss_search import LossSearch, why_no_loss
 
-Tuned = TypeVar("Tuned", bound=Selector)
 
-
-def tune(
+def tune[Tuned: Selector](
     selector: Tuned,
     X: Any,
     Y: Any = None,
