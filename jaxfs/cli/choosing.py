@@ -86,7 +86,7 @@ class Choice:
     def _code(self) -> UserCode:
         return UserCode()
 
-    def one(self, data: "Dataset", *, with_solver: bool = True) -> tuple[str, "Selector"]:
+    def one(self, data: Dataset, *, with_solver: bool = True) -> tuple[str, Selector]:
         """The one selector asked for, or else the default for this kind of target.
 
         Without `with_solver`, using `own_solver` is left to the caller.
@@ -102,7 +102,7 @@ class Choice:
             require_labels(data, name)
         return name, selector
 
-    def several(self, data: "Dataset") -> dict[str, "Selector"]:
+    def several(self, data: Dataset) -> dict[str, Selector]:
         """The selectors asked for. With no --method, some that suit this kind of target join in."""
         if not (names := self._names()):
             kind, reason = describe_target(data)
@@ -113,7 +113,7 @@ class Choice:
     def _names(self) -> list[str]:
         return [name.strip() for text in self.method or () for name in text.split(",") if name]
 
-    def _build(self, names: list[str], solver: Any) -> dict[str, "Selector"]:
+    def _build(self, names: list[str], solver: Any) -> dict[str, Selector]:
         references = [*(self.objective or ()), *filter(is_reference, names)]
         selectors: dict[str, Any] = {}
         for reference in references:
@@ -135,7 +135,7 @@ class Choice:
         return selectors
 
 
-def _as_selector(value: Any, reference: str) -> "Selector":
+def _as_selector(value: Any, reference: str) -> Selector:
     from sklearn.base import clone
 
     value = value() if isinstance(value, type) else value

@@ -42,7 +42,7 @@ def method_class(name: str) -> Any:
     return getattr(jaxfs if METHODS[key] in _OWN else baselines, METHODS[key])
 
 
-def describe_target(data: "Dataset") -> tuple[str, str]:
+def describe_target(data: Dataset) -> tuple[str, str]:
     """The kind of target, and the same in words."""
     import numpy as np
 

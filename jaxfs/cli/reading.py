@@ -37,7 +37,7 @@ class Reading:
         _option(None, "Whether the first row holds names.", "--header/--no-header"),
     ] = None
 
-    def load(self, source: str) -> "Dataset":
+    def load(self, source: str) -> Dataset:
         """Open a data set, and say what was left out of it."""
         labels = list(filter(None, self.labels)) if self.labels else None  # '' means no labels
         options: dict[str, Any] = vars(self) | {"labels": labels}
@@ -50,7 +50,7 @@ class Reading:
         return data
 
 
-def training_rows(data: "Dataset") -> tuple["Dataset", dict[str, Any]]:
+def training_rows(data: Dataset) -> tuple[Dataset, dict[str, Any]]:
     """The rows to select on, with no cell missing, and what a JSON result says about them."""
     from jaxfs.studies.evaluation.imputation import impute
 
@@ -62,7 +62,7 @@ def training_rows(data: "Dataset") -> tuple["Dataset", dict[str, Any]]:
     return impute(train), facts | {"n_imputed": note_missing(train)}
 
 
-def note_missing(data: "Dataset") -> int:
+def note_missing(data: Dataset) -> int:
     """Say how many cells are imputed, and return that."""
     from jaxfs.studies.evaluation.imputation import count_missing
 
@@ -71,7 +71,7 @@ def note_missing(data: "Dataset") -> int:
     return count
 
 
-def require_labels(data: "Dataset", purpose: str) -> None:
+def require_labels(data: Dataset, purpose: str) -> None:
     """Refuse a data set with no target."""
     if data.Y is None:
         raise ValueError(

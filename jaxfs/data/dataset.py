@@ -59,7 +59,7 @@ class Dataset:
             object.__setattr__(self, "unordered", np.zeros(self.X.shape[1], dtype=bool))
 
     @classmethod
-    def from_arrays(cls, X: Any, Y: Any = None, name: str = "data") -> "Dataset":
+    def from_arrays(cls, X: Any, Y: Any = None, name: str = "data") -> Dataset:
         """Wrap arrays, sparse matrices or DataFrames, whose names and text columns are kept."""
         from jaxfs.inputs.categories import code_categories  # brings in scikit-learn
 
@@ -76,16 +76,16 @@ class Dataset:
         return cls(name, matrix, target, _names(X, "x", d), _names(Y, "y", q), coded, coded)
 
     @cached_property
-    def train(self) -> "Dataset | None":
+    def train(self) -> Dataset | None:
         """The training rows of the standard split, or None."""
         return None if self.n_train is None else self.take(slice(None, self.n_train))
 
     @cached_property
-    def test(self) -> "Dataset | None":
+    def test(self) -> Dataset | None:
         """The test rows of the standard split, or None."""
         return None if self.n_train is None else self.take(slice(self.n_train, None))
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         """The rows given by indices, a mask or a slice, as a data set with no split."""
         Y = None if self.Y is None else self.Y[rows]
         return replace(self, X=self.X[rows], Y=Y, n_train=None, origin=None)

@@ -96,7 +96,7 @@ def _require_complete(table: Table, positions: list[int], Y: np.ndarray) -> None
             if len(positions) == 1
             else "Each cell of several label columns must be a number, yes or no, or true or false."
         )
-        raise table.complaint(positions[column], row, advice)
+        raise table.complaint(positions[column], int(row), advice)
 
 
 def _split_lists(table: Table, position: int) -> list[list[str]]:

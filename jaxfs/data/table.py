@@ -46,7 +46,7 @@ class Table:
                 )
 
     @classmethod
-    def from_frame(cls, frame: "pd.DataFrame", decimal: str = ".") -> "Table":
+    def from_frame(cls, frame: pd.DataFrame, decimal: str = ".") -> Table:
         """Numeric columns as they are, and the others as text without surrounding spaces."""
         is_number = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
         values = np.empty(frame.shape, order="F")
@@ -70,7 +70,7 @@ class Table:
             return column
         return look_up(np.array(self.words[position], dtype=object), column, None)
 
-    def above(self, other: "Table") -> "Table":
+    def above(self, other: Table) -> Table:
         """These rows, followed by those of a table with the same columns."""
         for name in sorted(set(self.names) ^ set(other.names))[:1]:
             raise ValueError(f"Only one of the training and test files has a column {name!r}.")

@@ -43,7 +43,7 @@ def count_categories(
     counts = np.ones(len(coded), dtype=np.intp)
     for column in np.flatnonzero(coded):
         counts[column] = len(np.unique(dense(X[:, [column]])))
-        limits.require(f"Column {column_name(int(column), names)}", categories=counts[column])
+        limits.require(f"Column {column_name(int(column), names)}", categories=int(counts[column]))
     return counts
 
 

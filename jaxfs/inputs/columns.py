@@ -58,5 +58,5 @@ def _contents(X: Matrix) -> list[bytes]:
         return [column.tobytes() for column in np.add(X.T, 0.0, order="C")]  # −0 + 0 is 0
     rows = sp.csr_array(X.T)
     rows.eliminate_zeros()
-    spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
+    spans = map(slice, rows.indptr[:-1], rows.indptr[1:], strict=True)
     return [rows.indices[span].tobytes() + rows.data[span].tobytes() for span in spans]

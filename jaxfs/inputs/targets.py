@@ -116,7 +116,7 @@ def _read(y: Any) -> np.ndarray:
     table = array.reshape(len(array), -1)
     is_spelt = array.dtype.kind == "U" and not isinstance(y, np.ndarray)  # NaN has become "nan"
     cells = np.asarray(y, dtype=object).reshape(table.shape) if is_spelt else table
-    for row, column in np.argwhere(pd.isna(cells))[:1]:
+    for row, column in np.argwhere(pd.isna(cells))[:1].tolist():
         raise bad_cell("Y", "NaN", row, column, names)
     if array.ndim == 1 and _names_classes(y, array):
         return _codes(array)
@@ -178,7 +178,7 @@ def _read_text(table: np.ndarray, names: Any) -> np.ndarray:
         return numbers
     if text.shape[1] == 1:
         return text
-    row, column = unreadable[0]
+    row, column = unreadable[0].tolist()
     raise ValueError(
         f"Y has {str(text[row, column])!r} in column {column_name(column, names)}, row {row} "
         "(counted from 0). A label matrix holds 0 and 1, -1 and 1, true and false, or yes and no."

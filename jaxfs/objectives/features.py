@@ -44,7 +44,7 @@ class Features(Scalable):
         """XᵀR."""
 
     @abc.abstractmethod
-    def __abs__(self) -> "Features":
+    def __abs__(self) -> Features:
         """A matrix whose entries bound the magnitudes of this one's."""
 
     @abc.abstractmethod
@@ -71,12 +71,12 @@ class Features(Scalable):
         """Each row's length."""
         return row_norms(self.dense())
 
-    def gram(self, middle: Symmetric | None = None) -> "Gram":
+    def gram(self, middle: Symmetric | None = None) -> Gram:
         """XᵀMX, formed only where its products are then the cheaper."""
         return Gram(self, middle, None)
 
     @property
-    def T(self) -> "_Transposed":
+    def T(self) -> _Transposed:
         return _Transposed(self)
 
     def __jax_array__(self) -> Float[Array, "n d"]:
@@ -143,7 +143,7 @@ class DenseFeatures(Features):
     def transposed_product(self, R: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
         return transposed_product(self.array, R)
 
-    def __abs__(self) -> "DenseFeatures":
+    def __abs__(self) -> DenseFeatures:
         return DenseFeatures(abs(self.array))
 
     def dense(self) -> Float[Array, "n d"]:
@@ -152,7 +152,7 @@ class DenseFeatures(Features):
     def is_nonnegative(self) -> bool:
         return bool(np.asarray(self.array).min() >= 0)
 
-    def scaled(self, scale: Scale) -> "DenseFeatures":
+    def scaled(self, scale: Scale) -> DenseFeatures:
         return self if scale is None else DenseFeatures(_scale_columns(self.array, scale))
 
     def gram_diagonal(self, middle: Symmetric | None = None) -> Float[Array, " d"]:
@@ -220,10 +220,10 @@ class SparseFeatures(Features):
     def _sum(self, factors: Float[Array, " cells"], into: Array, size: int) -> Array:
         return jax.ops.segment_sum(self.values * factors, into, size)
 
-    def _with(self, values: Array, shift: Array) -> "SparseFeatures":
+    def _with(self, values: Array, shift: Array) -> Self:
         return type(self)(self.rows, self.columns, values, shift, self.n_rows)
 
-    def __abs__(self) -> "SparseFeatures":
+    def __abs__(self) -> SparseFeatures:
         return self._with(abs(self.values), -abs(self.shift))
 
     def dense(self) -> Float[Array, "n d"]:
@@ -239,7 +239,7 @@ class SparseFeatures(Features):
         return bool(np.asarray(self.values).min() >= 0 >= np.asarray(self.shift).max())
 
     @partial(jax.jit, static_argnames="scale")
-    def scaled(self, scale: Scale) -> "SparseFeatures":
+    def scaled(self, scale: Scale) -> Self:
         if scale is None:
             return self
         n, d = self.shape

@@ -45,7 +45,7 @@ class Quadratic(Module):
         columns = 1 if self.right is None else self.right.diagonal().mean()
         return by_row(2 * abs(rows * columns), W)
 
-    def __abs__(self) -> "Quadratic":
+    def __abs__(self) -> Quadratic:
         """The form Ā that bounds this one's entries, so that (Ā ± A)/2 are its two parts."""
         left, right = (None if side is None else abs(side) for side in (self.left, self.right))
         return Quadratic(left, right, block=self.block, convex=False)

@@ -28,7 +28,7 @@ class Adjacency(Operator):
     formed: Float[Array, "n n"] | None
 
     @classmethod
-    def of(cls, centre: Array, neighbours: Array, edges: Array) -> "Adjacency":
+    def of(cls, centre: Array, neighbours: Array, edges: Array) -> Adjacency:
         """The operator, with its matrix formed if that is small."""
         implicit = cls(centre, neighbours, edges, None)
         return (
@@ -49,7 +49,7 @@ class Adjacency(Operator):
         # Transposing V = XᵀX·W would make XLA compute it again, rather than share it.
         return super().__rmatmul__(V) if self.formed is None else product(V, self.formed)
 
-    def __abs__(self) -> "Adjacency":
+    def __abs__(self) -> Adjacency:
         return Adjacency.of(abs(self.centre), self.neighbours, abs(self.edges))
 
     def diagonal(self) -> Float[Array, " n"]:

@@ -3,15 +3,18 @@
 import difflib
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-_remembered_signature = functools.lru_cache(maxsize=512)(inspect.signature)
+# A user's annotations may name types that are imported only for type checkers.
+_signature = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+_remembered_signature = functools.lru_cache(maxsize=512)(_signature)
 
 
 def parameters(function: Callable[..., Any]) -> Collection[inspect.Parameter]:
     """A function's parameters. Reading them is slow, so a plain function's are remembered."""
-    read = _remembered_signature if inspect.isfunction(function) else inspect.signature
+    read = _remembered_signature if inspect.isfunction(function) else _signature
     return read(function).parameters.values()
 
 

@@ -40,10 +40,10 @@ def row_norms(M: Float[Array, "n ..."], floor: float = 0.0) -> Float[Array, " n"
 class Scalable(Module):
     """A matrix that takes a factor in front, as in a formula: `2 * X.T @ R` is `2 * (X.T @ R)`."""
 
-    def __rmul__(self, factor: Any) -> "_Scaled":
+    def __rmul__(self, factor: Any) -> _Scaled:
         return _Scaled(factor, self) if jnp.ndim(factor) == 0 else NotImplemented
 
-    def __neg__(self) -> "_Scaled":
+    def __neg__(self) -> _Scaled:
         return _Scaled(-1, self)
 
 
@@ -64,7 +64,7 @@ class Operator(Scalable):
     def __matmul__(self, V: Float[Array, "n ..."]) -> Float[Array, "n ..."]: ...
 
     @abc.abstractmethod
-    def __abs__(self) -> "Symmetric":
+    def __abs__(self) -> Symmetric:
         """A matrix whose entries bound the magnitudes of this one's."""
 
     @abc.abstractmethod
@@ -91,7 +91,7 @@ class Diagonal(Operator):
     def __matmul__(self, V: Float[Array, "n ..."]) -> Float[Array, "n ..."]:
         return by_row(self.entries, V) * V
 
-    def __abs__(self) -> "Diagonal":
+    def __abs__(self) -> Diagonal:
         return Diagonal(abs(self.entries))
 
     def diagonal(self) -> Float[Array, " n"]:

@@ -23,7 +23,7 @@ class SquaredProducts(Operator):
 
         return lax.map(times, V.reshape(len(V), -1).T).T.reshape(V.shape)
 
-    def __abs__(self) -> "SquaredProducts":
+    def __abs__(self) -> SquaredProducts:
         return self
 
     def diagonal(self) -> Float[Array, " n"]:

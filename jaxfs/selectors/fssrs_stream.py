@@ -75,7 +75,7 @@ class FSSRSStream(Stream):
     def _scale(self) -> float:
         return self.largest_relevance if self._relative and self.largest_relevance else 1.0
 
-    def _decisions(self, judge: "Judge") -> Int[np.ndarray, " d"]:
+    def _decisions(self, judge: Judge) -> Int[np.ndarray, " d"]:
         """Every column's decision under rules that consider no more features than our own."""
         judge.catch_up(self._held, self._scale)
         decisions = np.full(self.n_seen, Decision.IRRELEVANT, dtype=np.int8)
@@ -95,7 +95,9 @@ class FSSRSStream(Stream):
         chosen = self._rules.consider(relevance / self._scale)
         if chosen.any():
             codes = equal_width(columns[chosen].T, self._n_bins, categorical[chosen])
-            self._held += map(Candidate, indices[chosen], relevance[chosen], map(np.copy, codes.T))
+            self._held += map(
+                Candidate, indices[chosen], relevance[chosen], map(np.copy, codes.T), strict=True
+            )
         return relevance
 
     def _rise_to(self, relevance: float) -> None:

@@ -83,7 +83,7 @@ class Stream(ABC):
                 relevance[span] = self._screen(_floats(columns[span]))
         is_known = np.isfinite(relevance)
         for positions, values in self._gather(columns, ~is_known):
-            for column, row in np.argwhere(~np.isfinite(values))[:1]:
+            for column, row in np.argwhere(~np.isfinite(values))[:1].tolist():
                 value = "NaN" if np.isnan(values[column, row]) else "infinity"
                 raise bad_cell("The stream", value, row, self.n_seen + int(positions[column]))
 

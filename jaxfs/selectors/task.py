@@ -67,7 +67,7 @@ class Task:
         """What one pass over the matrix says of its columns."""
         return Columns(self.matrix)
 
-    def without_constants(self) -> "Task":
+    def without_constants(self) -> Task:
         """The task on the columns that vary."""
         keep = np.flatnonzero(self.columns.varying())
         if len(keep) == 0:

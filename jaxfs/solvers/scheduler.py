@@ -56,7 +56,9 @@ def solve_all(
                 problem.at(**{k: float(v) for k, v in settings[i].items()}) for i in indices
             ]
             starts = [(at, solved and solved.nearest(at)) for at in problems]
-            yield from map(_Lane, indices, problems, map_settings(begin, starts, together, solver))
+            yield from map(
+                _Lane, indices, problems, map_settings(begin, starts, together, solver), strict=True
+            )
 
     for lanes in batched(_schedule(problem, solver, waiting(), width), together, strict=False):
         ends = [(lane.problem, lane.run) for lane in lanes]
@@ -73,7 +75,7 @@ def resume_all(
 
     The problems differ only in their hyperparameters, and the solver has been prepared.
     """
-    waiting = map(_Lane, range(len(runs)), problems, runs)
+    waiting = map(_Lane, range(len(runs)), problems, runs, strict=True)
     width = batch_width(problems[0], solver, len(runs))
     for lane in _schedule(problems[0], solver, waiting, width):
         yield lane.index, lane.run, lane.history

@@ -204,7 +204,7 @@ def _assemble(study: Study[Any], axes: dict[str, list[Any]], kind: str) -> xr.Da
     arrays = {name: np.full((*shape, n_steps), np.nan) for name in (*METRICS[kind], "n_features")}
     errors = np.full(shape, "", object)
     for cell, outcome in (study.results | study.failures).items():
-        place = tuple(map(list.index, axes.values(), cell))
+        place = tuple(map(list.index, axes.values(), cell, strict=True))
         if isinstance(outcome, str):
             errors[place] = outcome
             continue

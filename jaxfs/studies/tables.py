@@ -49,7 +49,7 @@ class ScoreTable:
         rows: str = "data",
         columns: str = "selector",
         caption: str = "",
-    ) -> "ScoreTable":
+    ) -> ScoreTable:
         """The mean and the sample deviation over every other dimension, skipping NaN."""
         values = values.transpose(rows, columns, ...)
         flat = pd.DataFrame(values.to_numpy().reshape(values.shape[0] * values.shape[1], -1))
@@ -120,7 +120,8 @@ class ScoreTable:
         rows = self._cells(_one_line, "{}")
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = [
-            "  ".join([name.ljust(first), *map(str.ljust, row, widths)]) for name, *row in rows
+            "  ".join([name.ljust(first), *map(str.ljust, row, widths, strict=True)])
+            for name, *row in rows
         ]
         return "\n".join([_one_line(self.caption), *map(str.rstrip, lines)]).lstrip("\n")
 

@@ -94,7 +94,9 @@ def test_distribution_measures_equal_their_definitions():
         "cosine": lambda d, p: 1 - distance.cosine(d, p),
         "intersection": lambda d, p: 1 - distance.cityblock(d, p) / 2,
     }
-    expected = {name: np.mean(list(map(formula, D, P))) for name, formula in formulas.items()}
+    expected = {
+        name: np.mean(list(map(formula, D, P, strict=True))) for name, formula in formulas.items()
+    }
     assert metrics.measure("distributions", D, P) == pytest.approx(expected)
 
 

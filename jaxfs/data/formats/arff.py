@@ -73,7 +73,7 @@ def read_arff(path: Path) -> Table:
     read = _read_sparse if any(line[0] == "{" for line in lines) else _read_dense
     try:
         values = read(lines, len(names), codes)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         for row, line in enumerate(lines, 1):
             if fault := _fault(line, names, codes, quotes):
                 raise ValueError(f"Data row {row} {fault}.") from None

@@ -23,7 +23,7 @@ def find_header(rows: list[list[str]], header: bool | None) -> tuple[int, bool]:
     return top, _is_header(rows[top], rows[top + 1 :]) if header is None else header
 
 
-def name_columns(body: "pd.DataFrame", header: list[str] | None) -> "pd.DataFrame":
+def name_columns(body: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
     """The body under its names, less empty rows, a row of totals, and empty unnamed columns."""
     names = [unicodedata.normalize("NFC", name.strip()) for name in header or ()]
     names += [""] * (body.shape[1] - len(names))
@@ -80,7 +80,7 @@ def _counts_up(numbers: np.ndarray) -> bool:
     return bool(steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05))
 
 
-def _ends_in_totals(body: "pd.DataFrame") -> bool:
+def _ends_in_totals(body: pd.DataFrame) -> bool:
     """Whether the last row starts with a word like `Total`, which no row above it has there."""
     if len(body) < 2 or str(body.iloc[-1, 0]).strip(" :").lower() not in _TOTALS:
         return False

@@ -32,7 +32,7 @@ def impute(data: Dataset, train: Dataset | None = None) -> Dataset:
         cells, gaps = X, np.isnan(X)
         columns = np.nonzero(gaps)[1]
     columns, places = np.unique(columns, return_inverse=True)
-    fills = map(_typical, dense(known[:, columns]).T, data.categorical[columns])
+    fills = map(_typical, dense(known[:, columns]).T, data.categorical[columns], strict=True)
     cells[gaps] = np.fromiter(fills, float)[places]
     return replace(data, X=X)
 

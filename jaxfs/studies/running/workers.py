@@ -163,7 +163,7 @@ def _dispatch(
         cell = waiting.pop(key)
         try:
             parcel = _pack(cell, users)
-        except (PicklingError, TypeError):
+        except PicklingError, TypeError:
             unsent[key] = cell
             continue
         in_flight[key] = cell

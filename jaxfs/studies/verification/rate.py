@@ -32,7 +32,7 @@ def check_rate(trial: Trial) -> Check:
     gaps, magnitude = trace.values[1:] - trial.value(best), trial.magnitude(best)
     slack = trial.slack(magnitude)
     if (broken := np.flatnonzero(gaps > bounds + slack)).size:
-        first = broken[0]
+        first = int(broken[0])
         return failed(
             f"The gap is {gaps[first]:.3g}, above the {name} bound of {bounds[first]:.3g}. "
             "The bound needs a step of at most 1/L.",
