@@ -11,9 +11,11 @@ import jaxfs
 from jaxfs.selectors.programs import release_programs
 
 # Parallel workers get one thread each: XLA's pool crawls when the cores are oversubscribed.
+# Their programs are small and run briefly, so LLVM's optimiser would cost more than it saves.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["PJRT_NPROC"] = "1"
-    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_parallel_codegen_split_count=1")
+    flags = "--xla_cpu_parallel_codegen_split_count=1 --xla_backend_optimization_level=0"
+    os.environ.setdefault("XLA_FLAGS", flags)
     threadpoolctl.threadpool_limits(1)
 # Workers and the commands that tests start share one GPU, so none may reserve most of it.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

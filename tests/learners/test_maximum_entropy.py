@@ -37,7 +37,7 @@ def test_saiis_equals_a_loop_over_its_equation(X):
 
 @pytest.mark.parametrize("model", [SABFGS(), SAIIS(max_iter=2000, tol=1e-12)])
 def test_both_reach_weighted_logistic_regression(model):
-    regression = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-10)
+    regression = LogisticRegression(alpha=1e-12, fit_intercept=False, tol=1e-10)
     regression.fit(X.repeat(3, axis=0), np.tile(range(3), 40), sample_weight=D.ravel())
     np.testing.assert_allclose(model.fit(X, D).predict(X), regression.predict_proba(X), atol=1e-5)
     assert model.n_iter_ < model.max_iter

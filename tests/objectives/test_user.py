@@ -108,6 +108,15 @@ def factored(W, B, data):
     return squared(W @ B, data)
 
 
+def test_a_term_may_be_annotated_with_types_that_were_never_imported():
+    def annotated(W: Weights, data: Data) -> Scalar:
+        return logistic(W, data)
+
+    objective = jaxfs.Objective(loss=annotated, sparsity=jaxfs.L21(gamma=1.0))
+    problem = jaxfs.ObjectiveSelector(objective).problem(X, Y)
+    assert problem(problem.start) == pytest.approx(Y.size * np.log(2), rel=1e-5)
+
+
 POSITIVE = jaxfs.L21(gamma=1, nonnegative=True)
 MISTAKES = {
     "must return a scalar, not shape": lambda: fit(loss=lambda W, data: data.X @ W - data.Y),

@@ -83,7 +83,7 @@ def generated(kind="labels"):
 )
 def test_emotions_matches_zhangs_code(benchmark_set, scale, expected):
     result = evaluate(np.arange(72), benchmark_set("emotions"), sizes=[10, 72], scale=scale)
-    np.testing.assert_allclose(result.sel(n_features=72).to_array(), expected, atol=1e-8)
+    np.testing.assert_allclose(result.sel(n_features=72).to_dataarray(), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(
