@@ -18,7 +18,7 @@ from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin,
 
 _CHUNK_STEPS = 256  # the most steps between two returns to Python
 _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are prompt
-_STRAGGLER_SECONDS = 2.0  # by then, a last slow setting repays compiling a batch of one
+_STRAGGLER_SECONDS = 1.0  # by then, the last slow settings repay compiling a batch of one
 _THREADED_FROM = 1000  # the side of a matrix whose factorisation repays LAPACK's own threads
 _WARM_BYTES = 2e8
 
@@ -93,7 +93,7 @@ def _run_lanes(
     problem: Problem, solver: Solver, waiting: Iterator[_Lane], widest: int
 ) -> Iterator[_Lane]:
     lanes: list[_Lane] = []
-    width, steps, wasted = widest, _first_chunk(problem, widest), 0.0
+    steps, wasted = _first_chunk(problem, widest), 0.0
 
     while True:
         room = 0 if solver.lockstep and lanes else widest
@@ -102,12 +102,11 @@ def _run_lanes(
                 yield entry
             else:
                 lanes.append(entry)
-                width, wasted = widest, 0.0
         if not lanes:
             return
+        width = 1 if len(lanes) == 1 and wasted > _STRAGGLER_SECONDS else widest
         steps, elapsed = _advance_lanes(lanes, solver, width, steps)
         wasted += elapsed if len(lanes) == 1 else 0
-        width = 1 if wasted > _STRAGGLER_SECONDS else width
         yield from (lane for lane in lanes if lane.has_ended)
         lanes = [lane for lane in lanes if not lane.has_ended]
 
