@@ -16,6 +16,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
+from jaxfs.kernels.devices import on_cpu, precision
 from jaxfs.kernels.namespaces import is_traced
 from jaxfs.kernels.shortlist import CrowdedError, shortlisted_neighbours
 from jaxfs.kernels.smallest import (
@@ -64,7 +65,7 @@ def nearest_neighbours(
     if not 1 <= k <= available:
         raise ValueError(f"The number of neighbours must be from 1 to {available}, not {k}.")
     m = n if queries is None else np.shape(queries)[0]
-    is_for_host = jax.default_backend() == "cpu" or m * n * d <= _SMALL
+    is_for_host = on_cpu() or m * n * d <= _SMALL
     if is_for_host and not is_traced(points, queries):
         dtype = jnp.result_type(points, 0.0)
         given, asked = (
@@ -150,7 +151,7 @@ def _search_block(
     n, d = moved.shape
     block = ((queries - points.centre) / points.unit).astype(moved.dtype)
     norms = (block**2).sum(axis=1)
-    products = jnp.matmul(moved, block.T, precision="highest")
+    products = jnp.matmul(moved, block.T, precision=precision())
     estimates = jnp.maximum(points.norms.astype(moved.dtype)[:, None] - 2 * products + norms, 0)
     if own is not None:
         estimates = jnp.where(jnp.arange(n)[:, None] == own, jnp.inf, estimates)
@@ -169,4 +170,4 @@ def _search_block(
 
 def _distances(rows: Float[Array, "count d"], query: Float[Array, " d"]) -> Float[Array, " count"]:
     """Σ(x − q)². XLA adds up much faster by a product with ones than by a sum."""
-    return jnp.matmul((rows - query) ** 2, jnp.ones_like(query), precision="highest")
+    return jnp.matmul((rows - query) ** 2, jnp.ones_like(query), precision=precision())

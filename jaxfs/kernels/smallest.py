@@ -15,6 +15,8 @@ from jax import lax
 from jax.typing import DTypeLike
 from jaxtyping import Array, ArrayLike, Float, Int
 
+from jaxfs.kernels.devices import on_cpu
+
 Found = tuple[Int[Array, "k queries"], Float[Array, "k queries"]]
 
 GROUP = 4
@@ -59,7 +61,7 @@ def product_noise(norms: Any, d: int) -> Any:
 
 def block_width(n: int, m: int) -> int:
     """How many of m queries to take at once: few for a CPU's cache, many to fill an accelerator."""
-    most = 128 if jax.default_backend() == "cpu" else max(128, 2**26 // n)
+    most = 128 if on_cpu() else max(128, 2**26 // n)
     return min(most, 2 ** math.ceil(math.log2(m)))
 
 

@@ -17,6 +17,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, Integer
 
+from jaxfs.kernels.devices import precision
 from jaxfs.kernels.rough import positive_size, refine
 
 
@@ -49,7 +50,7 @@ def relevance(column: Float[Array, " n"], labels: Float[Array, "q n"]) -> Float[
     scaled = shifted / jnp.where(largest > 0, largest, 1)  # so that the squares stay in range
     centred = scaled - scaled.mean()
     length = jnp.sqrt(jnp.where(largest > 0, (centred**2).sum(), 1))
-    return jnp.abs(jnp.matmul(labels, centred, precision="highest")).mean() / length
+    return jnp.abs(jnp.matmul(labels, centred, precision=precision())).mean() / length
 
 
 def explained_by_any(

@@ -3,17 +3,17 @@
 import abc
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
+from jaxfs.kernels.devices import full_precision, precision
 from jaxfs.objectives.module import Module
 
 
 def product(A: Array, B: Array) -> Array:
     """A @ B, never in a GPU's reduced precision."""
-    return jnp.matmul(A, B, precision="highest")
+    return jnp.matmul(A, B, precision=precision())
 
 
 def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
@@ -100,7 +100,7 @@ class Diagonal(Operator):
 
 def apply(left: Symmetric | None, V: Array, right: Symmetric | None = None) -> Array:
     """left @ V @ right, where None is the identity."""
-    with jax.default_matmul_precision("highest"):
+    with full_precision():
         V = V if left is None else left @ V
         return V if right is None else V @ right
 

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import errors
 from jaxtyping import Array, ArrayLike, Float, Int, Scalar
 
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.forms import Quadratic, RowNorms
 from jaxfs.objectives.module import Module
@@ -122,7 +123,7 @@ class Problem(Module):
             **more,
         }
         try:
-            with jax.default_matmul_precision("highest"):
+            with full_precision():
                 return call_by_name(function, offered)
         except (errors.TracerArrayConversionError, errors.ConcretizationTypeError) as error:
             raise ValueError(

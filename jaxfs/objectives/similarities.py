@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.features import DenseFeatures
 from jaxfs.objectives.operators import Diagonal, Operator, Symmetric, as_array, product
 
@@ -72,5 +73,5 @@ def is_formed(n: int, d: int) -> bool:
 @jax.jit
 def laplacian_of(similarity: Symmetric) -> Laplacian:
     """The Laplacian of the graph that has these edge weights."""
-    with jax.default_matmul_precision("highest"):
+    with full_precision():
         return Laplacian(similarity @ jnp.ones_like(similarity.diagonal()), similarity)

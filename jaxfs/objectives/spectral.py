@@ -6,6 +6,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.constraints import Orthogonal
 from jaxfs.objectives.operators import Symmetric
 
@@ -30,7 +31,7 @@ def spectral_embedding(laplacian: Symmetric, m: int, bound: float = 2.0) -> Floa
 
 
 @jax.jit(static_argnames="m")
-@jax.default_matmul_precision("highest")
+@full_precision()
 def _refine(laplacian: Symmetric, V: Basis, bound: float, m: int) -> tuple[Basis, Basis]:
     """Damp every eigenvalue above those that V spans, then order the new span by smoothness."""
     cut = jnp.minimum(((V * (laplacian @ V)).sum(axis=0) / (V * V).sum(axis=0)).max(), bound / 2)

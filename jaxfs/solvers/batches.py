@@ -14,6 +14,7 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
+from jaxfs.kernels.devices import on_cpu
 from jaxfs.objectives.problem import Problem
 from jaxfs.solvers.base import Solver
 
@@ -23,11 +24,6 @@ _CPU_CELLS = 50_000  # a CPU gains nothing from a batch with more variables than
 _CPU_BYTES, _ACCELERATOR_BYTES = 2e9, 4e9
 _WIDEST, _WIDTH_STEP = 1024, 64  # an accelerator's batch is padded, so like grids compile once
 _one_batch = threading.Lock()
-
-
-def on_cpu() -> bool:
-    """False on an accelerator, where a call costs more than a wider batch does."""
-    return jax.default_backend() == "cpu"
 
 
 def batch_width(problem: Problem, solver: Solver, count: int) -> int:

@@ -10,10 +10,11 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from jaxfs.kernels.devices import on_cpu
 from jaxfs.kernels.threads import with_one_blas_thread
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.base import Solver
-from jaxfs.solvers.batches import AXIS, batch_width, count_variables, map_settings, on_cpu, to_host
+from jaxfs.solvers.batches import AXIS, batch_width, count_variables, map_settings, to_host
 from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin, finish
 
 _CHUNK_STEPS = 256  # the most steps between two returns to Python

@@ -16,6 +16,7 @@ from jax import lax
 from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Float
 
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.operators import Diagonal, Symmetric, as_array
 from jaxfs.objectives.problem import Blocks, Problem
@@ -96,7 +97,7 @@ def _update_H(W: Weights, F: Labels, data: Data, terms: Named) -> dict[str, Arra
 
 
 @jax.jit
-@jax.default_matmul_precision("highest")
+@full_precision()
 def _feature_matrices(gram: Symmetric, similarity: Symmetric | None) -> tuple[Square, Square]:
     """L, and the projector onto what both X and L send to zero, which no H changes."""
     G = as_array(gram)

@@ -10,11 +10,11 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from jaxfs.kernels.devices import on_cpu
 from jaxfs.objectives.features import DenseFeatures, Gram
 from jaxfs.objectives.operators import row_norms
 from jaxfs.objectives.problem import Point, Problem
 from jaxfs.objectives.sharing import Shared
-from jaxfs.solvers.batches import on_cpu
 from jaxfs.solvers.driver import advance, begin
 from jaxfs.solvers.proximal import ProximalGradient
 

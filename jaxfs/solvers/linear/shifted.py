@@ -13,6 +13,7 @@ from jax import lax
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.operators import Operator, Symmetric, as_array
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
@@ -34,7 +35,7 @@ class Sketch(NamedTuple):
 
 
 @jax.jit
-@jax.default_matmul_precision("highest")
+@full_precision()
 def sketch(matrix: Symmetric) -> Sketch:
     """Nyström's approximation of a positive semi-definite matrix."""
     diagonal = matrix.diagonal()

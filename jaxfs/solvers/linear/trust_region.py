@@ -9,13 +9,15 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.devices import full_precision
+
 Vector = Float[Array, " d"]
 Square = Float[Array, "d d"]
 
 _NEWTON_STEPS = 100  # a cap: five are usual
 
 
-@jax.default_matmul_precision("highest")
+@full_precision()
 def maximise_on_spheres(
     A: Square, G: Float[Array, "s d"], radii: Float[Array, " s"], lean: Vector, rank: int | None
 ) -> tuple[Float[Array, "s d"], Float[Array, " s"]]:
