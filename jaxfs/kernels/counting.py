@@ -5,6 +5,8 @@ histogram is then the population count of an AND. Each variable's commonest valu
 is left out, since its cells follow by subtraction. The JAX functions here need float64 enabled.
 """
 
+import operator
+from functools import reduce
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -78,14 +80,21 @@ def _layout(n: int) -> tuple[int, int]:
     return chunks, -(-words // chunks)
 
 
-def count(*factors: Sets) -> Int[Array, "*sets"]:
-    """The sizes of the intersections of sets, which broadcast against one another."""
+def count(*factors: Sets, unrolled: bool = False) -> Int[Array, "*sets"]:
+    """The sizes of the intersections of sets, which broadcast against one another.
+
+    `unrolled` writes out the sum over words. XLA then fills a table of four axes three times
+    faster, and one of two axes more slowly.
+    """
+
+    def ones(words: tuple[Array, ...]) -> Array:
+        return lax.population_count(reduce(operator.and_, words))
 
     def add(total: Array, chunk: tuple[Array, ...]) -> tuple[Array, None]:
-        common = chunk[0]
-        for factor in chunk[1:]:
-            common &= factor
-        return total + lax.population_count(common).sum(axis=-1).astype(jnp.int32), None
+        if unrolled:
+            words = zip(*(jnp.unstack(factor, axis=-1) for factor in chunk), strict=True)
+            return total + jnp.asarray(sum(map(ones, words)), jnp.int32), None
+        return total + ones(chunk).sum(axis=-1).astype(jnp.int32), None
 
     shape = jnp.broadcast_shapes(*(factor.shape[1:-1] for factor in factors))
     return lax.scan(add, jnp.zeros(shape, jnp.int32), factors)[0]

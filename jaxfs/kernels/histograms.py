@@ -152,7 +152,7 @@ def _total(values: Array, axis: int = 0) -> Array:
 
 
 def _table(features: Sets, labels: Sets, n_rows: Any) -> _Table:
-    cells = count(features[:, :, None, None], labels[:, None, :, :, None])
+    cells = count(features[:, :, None, None], labels[:, None, :, :, None], unrolled=True)
     n_rows = jnp.asarray(n_rows, dtype=jnp.int32)
     return _Table(cells, _Margin(count(features), n_rows), _Margin(count(labels), n_rows))
 

@@ -67,7 +67,7 @@ def squared_correlations(points: Float[Array, "n d"]) -> Symmetric:
 
 def is_formed(n: int, d: int) -> bool:
     """Whether the similarities of n points in d dimensions are cheaper as a matrix, and fit."""
-    return n < d * d / 4 and n <= max(_SMALL, _COPIES * d)
+    return n < d * d and n <= max(_SMALL, _COPIES * d)
 
 
 @jax.jit
