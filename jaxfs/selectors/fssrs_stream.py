@@ -110,9 +110,8 @@ class FSSRSStream(Stream):
     def _relevance(self, columns: Float[np.ndarray, "m n"]) -> Float[np.ndarray, " m"]:
         counted = columns if self._labelled.all() else columns[:, self._labelled]
         with jax.enable_x64(True):
-            labels = jax.device_put(self._labels)
             parts = [
-                _relevance_of_tile(tile, count, labels)
+                _relevance_of_tile(tile, count, self._labels)
                 for tile, count in _tiles(counted, _RELEVANCE_TILE, np.dtype(float))
             ]
         return np.concatenate([np.asarray(part) for part in parts])[: len(columns)]
