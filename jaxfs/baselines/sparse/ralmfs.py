@@ -133,6 +133,10 @@ class _Lagrangian(Update):
         )
 
     @property
+    def lanes(self) -> int:
+        return 8  # a step factorises nothing, and wide products are the quicker
+
+    @property
     def descends(self) -> bool:
         return False
 

@@ -8,6 +8,7 @@ import itertools
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from pickle import PicklingError
@@ -129,6 +130,8 @@ def _attempt_to_fetch(key: str, future: Any) -> tuple[str, xr.Dataset | str]:
 
 
 def _pool(n_jobs: int) -> joblib.Parallel:
+    # Joblib takes a worker's compiled programs for a leak, and replaces it between two cells.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     threads = max(1, joblib.cpu_count() // n_jobs)
     cache = tuple((name, getattr(jax.config, name)) for name in _CACHE_SETTINGS)
     return joblib.Parallel(
