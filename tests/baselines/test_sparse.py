@@ -64,8 +64,10 @@ def test_rfs_against_cvxpy(X, Y):
     W = cp.Variable((X.shape[1], 5))
     objective = l21(standard(X) @ W - (Y - Y.mean(axis=0))) + l21(W)
     minimum = cp.Problem(cp.Minimize(objective)).solve(cp.CLARABEL)
-    selector = RFS().fit(X, Y)
-    assert selector.objective_ == pytest.approx(minimum, rel=2e-5)
+    # Where the published stopping rule fires depends on rounding: from 3e-6 to 5e-5 above.
+    assert RFS().fit(X, Y).objective_ == pytest.approx(minimum, rel=2e-4)
+    selector = RFS(tol=1e-11).fit(X, Y)
+    assert selector.objective_ == pytest.approx(minimum, rel=2e-6)
     np.testing.assert_allclose(selector.coef_.T, W.value, atol=5e-3)
     assert set(selector.order_[:2]) == {2, 6}
 
