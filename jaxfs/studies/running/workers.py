@@ -21,6 +21,7 @@ import joblib
 import psutil
 import xarray as xr
 
+from jaxfs.kernels.devices import on_cpu
 from jaxfs.studies.running.fingerprints import is_library
 from jaxfs.studies.storage import library_versions
 
@@ -55,7 +56,7 @@ def run_as_needed(cells: Mapping[str, Cell]) -> Outcomes:
         if spent > _PATIENCE / 3 and spent / done * len(waiting) > _PATIENCE:
             room = int(psutil.virtual_memory().available // _WORKER_BYTES)
             n_jobs = min(joblib.cpu_count(), room, len(waiting))
-            if n_jobs > 1 and jax.default_backend() == "cpu":
+            if n_jobs > 1 and on_cpu():
                 yield from run_in_processes(waiting, n_jobs)
                 return
 
