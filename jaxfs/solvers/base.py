@@ -64,6 +64,14 @@ class Solver(Module):
         return True
 
     @property
+    def evaluates(self) -> bool:
+        """False if a step only estimates the parts, and leaves the gradient as it was.
+
+        The driver then evaluates the last point alone, and the history's residuals are infinite.
+        """
+        return True
+
+    @property
     def retries(self) -> bool:
         """Whether a step may be taken back, so that staying put is no sign of a stall."""
         return False

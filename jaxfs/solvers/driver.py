@@ -12,6 +12,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, Scalar
 from jaxfs.objectives.module import Module
 from jaxfs.objectives.problem import Blocks, Point, Problem
 from jaxfs.solvers.base import Solver
+from jaxfs.solvers.blocks import choose
 from jaxfs.solvers.starting import admit
 
 _PATIENCE = 300  # steps with no gain in the objective or the residual, before a run has stalled
@@ -92,7 +93,8 @@ def step(problem: Problem, solver: Solver, run: Run) -> Run:
     """One step of the solver, and the stopping test."""
     point, memory = solver.step(problem, run.point, run.memory)
     before, after = problem.value(run.point), problem.value(point)
-    residual, change = problem.residual(point), abs(before - after)
+    residual = problem.residual(point) if solver.evaluates else jnp.full_like(after, jnp.inf)
+    change = abs(before - after)
     gained = (change > problem.rounding(point)) | (residual < 0.999 * run.best)
     idle = jnp.where(gained, 0, run.idle + 1)
     refused = solver.retries & (change == 0)
@@ -133,6 +135,10 @@ def advance(
 
     blank = jnp.full((recorded, len(problem.names) + 1), jnp.nan, run.residual.dtype)
     last, rows = lax.while_loop(unfinished, record, (run, blank))
+    if not solver.evaluates:
+        point = problem.evaluate(last.point.blocks)
+        ended = last._replace(point=point, residual=problem.residual(point))
+        last = choose(last.status == Status.RUNNING.value, last, ended)
     return last, History(rows[:, :-1], rows[:, -1])
 
 

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 import jaxfs
 from jaxfs.baselines import MDFS, MIFS, RALMFS, RFS
+from jaxfs.solvers.scheduler import solve_all
 from jaxfs.solvers.linear.sylvester import solve_sylvester
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -138,8 +139,19 @@ def test_ralmfs_against_a_literal_loop(X, Y, scale):
         E *= np.maximum(0, 1 - 1 / (mu * norms(E)))[:, None]
         Lambda, Sigma, mu = Lambda + mu * (W - V), Sigma + mu * (R - E), 1.02 * mu
         values.append(norms(X @ V + b - Y).sum())
-    np.testing.assert_allclose(selector.history_, values, rtol=1e-8)
-    np.testing.assert_allclose(selector.coef_.T, unit * V, atol=1e-8)
+    tolerance = 1e-5 if scale else 1e-8  # standardised columns are iterated on in float32
+    np.testing.assert_allclose(selector.history_, values, rtol=tolerance)
+    np.testing.assert_allclose(selector.coef_.T, unit * V, atol=tolerance)
+
+
+@pytest.mark.parametrize("data", [TALL, WIDE], ids=["tall", "wide"])
+def test_ralmfs_in_float32_ends_where_float64_does(data, x64):
+    selector = RALMFS(4).fit(*data)
+    problem = selector.problem(*data)
+    ((_, exact),) = solve_all(problem, selector._solver(problem), [{}])
+    np.testing.assert_array_equal(selector.scores_ > 0, exact.scores > 0)
+    assert selector.objective_ == pytest.approx(float(exact.value), rel=1e-5)
+    assert np.isfinite(selector.residual_)
 
 
 def test_ralmfs_restarts_keep_the_lowest_objective():

@@ -2,12 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float
 
 from jaxfs.baselines.sparse.base import SparseSelector, Targets, Weights
 from jaxfs.inputs.parameters import check_count, check_number
@@ -16,17 +14,12 @@ from jaxfs.objectives.data import Data
 from jaxfs.objectives.features import Scale
 from jaxfs.objectives.forms import RowNorms
 from jaxfs.objectives.objective import Objective
-from jaxfs.objectives.penalties import shrink_rows
 from jaxfs.objectives.problem import Problem
 from jaxfs.selectors.base import Setting
 from jaxfs.selectors.task import Ranking, Task
-from jaxfs.solvers.base import Solver
 from jaxfs.solvers.driver import Solution
-from jaxfs.solvers.linear.ridge import apply_inverse, invert_ridge
-from jaxfs.solvers.rules import Update
+from jaxfs.solvers.lagrangian import Lagrangian
 from jaxfs.solvers.scheduler import solve_all
-
-_LARGEST_MU = 1e10
 
 
 class RALMFS(SparseSelector):
@@ -42,7 +35,8 @@ class RALMFS(SparseSelector):
         n_init: How many starts to try. The lowest objective is kept.
         scale: How X is scaled before it is centred. The objective's minimum does not depend on
             that, but the solver does. With "standard" it iterates as on columns of unit length,
-            where it settles in a few hundred steps.
+            where it settles in a few hundred steps and float32 is enough. `objective_` is always
+            computed in float64.
         tol: The relative change in the objective at which to stop.
         max_iter: The most iterations to run.
         random_state: The seed of the first start.
@@ -83,10 +77,9 @@ class RALMFS(SparseSelector):
     def _objective(self) -> Objective:
         return Objective(loss=_loss, support=TopRows(1), start=_start)
 
-    def _solver(self, problem: Problem) -> Solver:
+    def _solver(self, problem: Problem) -> Lagrangian:
         nu = float(problem.data.X.shape[0] if self.scale == "standard" else 1)
-        constants = {"first_mu": float(self.mu), "rho": float(self.rho), "nu": nu}
-        return _Lagrangian(_iterate, state=_state, prepared=constants, **self._stopping())
+        return Lagrangian(float(self.mu), float(self.rho), nu, **self._stopping())
 
     def _expects_to_converge(self) -> bool:
         return False
@@ -100,10 +93,11 @@ class RALMFS(SparseSelector):
 
     def _rank_all(self, task: Task, settings: Sequence[Setting]) -> Iterator[tuple[int, Ranking]]:
         problem, settings = self._problem(task, settings)
+        solver = replace(self._solver(problem), rough=self.scale == "standard")
         best: dict[int, Solution] = {}
         for attempt in range(self.n_init):
             seeded = replace(problem, seed=int(self.random_state) + attempt)
-            for position, solution in solve_all(seeded, self._solver(problem), settings):
+            for position, solution in solve_all(seeded, solver, settings):
                 if attempt == 0 or solution.value < best[position].value:
                     best[position] = solution
                 if attempt == self.n_init - 1:
@@ -121,50 +115,3 @@ def _errors(W: Weights, b: Float[Array, " q"], data: Data) -> Targets:
 def _start(data: Data) -> dict[str, Any]:
     (_, d), q = data.X.shape, data.Y.shape[1]
     return {"W": np.zeros((d, q)), "b": np.zeros(q)}
-
-
-class _Lagrangian(Update):
-    """The block W is the k-row copy V, so that the objective is always that of a feasible point."""
-
-    def prepare(self, problem: Problem) -> Self:
-        given = self.prepared or {}
-        return replace(
-            self, prepared=given | {"inverse": invert_ridge(problem.data.X, given["nu"])}
-        )
-
-    @property
-    def lanes(self) -> int:
-        return 8  # a step factorises nothing, and wide products are the quicker
-
-    @property
-    def descends(self) -> bool:
-        return False
-
-
-def _state(W: Weights, data: Data, key: PRNGKeyArray, first_mu: Scalar, nu: Scalar) -> Any:
-    draws = jax.random.uniform(key, (len(W) + len(data.Y), W.shape[1]), W.dtype)
-    V, E = draws[: len(W)] / jnp.sqrt(nu), draws[len(W) :]
-    return {"V": V, "E": E, "Lambda": 0 * V, "Sigma": 0 * E, "mu": jnp.asarray(first_mu, W.dtype)}
-
-
-def _iterate(
-    V: Weights,
-    E: Targets,
-    Lambda: Weights,
-    Sigma: Targets,
-    mu: Scalar,
-    problem: Problem,
-    inverse: Array,
-    rho: Scalar,
-    nu: Scalar,
-) -> dict[str, Array]:
-    """One round on the constraints W = V, weighted by ν, and E = XW + 1bᵀ − Y."""
-    data = problem.data
-    Z = data.Y + E - Sigma / mu
-    b = Z.mean(axis=0)
-    W = apply_inverse(data.X, inverse, nu, nu * (V - Lambda / mu) + data.X.T @ Z)
-    V = problem.penalties["support"].project(W + Lambda / mu)
-    R = _errors(W, b, data)
-    E = shrink_rows(R + Sigma / mu, 1 / mu)
-    multipliers = {"Lambda": Lambda + mu * (W - V), "Sigma": Sigma + mu * (R - E)}
-    return {"W": V, "b": b, "V": V, "E": E, "mu": jnp.minimum(rho * mu, _LARGEST_MU), **multipliers}

@@ -34,15 +34,6 @@ def invert_ridge(X: Features, nu: Float[ArrayLike, ""]) -> Float[Array, "m m"]:
     return factor_ridge(gram, identity.diagonal() / nu)(identity)
 
 
-def apply_inverse(
-    X: Features, inverse: Float[Array, "m m"], nu: Float[ArrayLike, ""], B: Float[Array, "d q"]
-) -> Float[Array, "d q"]:
-    """(XᵀX + νI)⁻¹B, by Woodbury's identity if X is wide."""
-    if len(inverse) == len(B):
-        return product(inverse, B)
-    return (B - X.T @ product(inverse, X @ B)) / nu
-
-
 def _factor_shifted(A: Float[Array, "m m"]) -> Partial:
     """B ↦ (I + A)⁻¹B."""
     shifted = A + jnp.eye(len(A), dtype=A.dtype)

@@ -85,7 +85,7 @@ def _around(
         yield following.blocks
         directions.append(moved(following.blocks, at, -1))
     for direction in directions:
-        for length in (0.9, -0.9, trial.rng.choice([0.03, -0.03])):
+        for length in (0.9, -0.9, float(trial.rng.choice([0.03, -0.03]))):
             yield trial.project(moved(at, direction, length))
 
 
