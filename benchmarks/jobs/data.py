@@ -1,8 +1,10 @@
 """Reading files, beside the libraries that one would otherwise call."""
 
 import gzip
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ def files(name: str) -> dict[str, Any]:
 def ours(name: str, paths: list[str], d: int) -> Callable[[], Any]:
     from jaxfs.data import load
 
-    return lambda: load(name).X
+    return lambda: load(name, labels="target" if name.endswith(".tsv") else None).X
 
 
 def liac_arff(name: str, paths: list[str], d: int, *, sparse: bool = False) -> Callable[[], Any]:
@@ -67,14 +69,23 @@ def read_csv(name: str, paths: list[str], d: int) -> Callable[[], Any]:
     return lambda: pd.read_csv(paths[0], sep="\t").iloc[:, -d - 1 : -1].to_numpy(float)
 
 
+def plain_table() -> dict[str, Any]:
+    """A 36 MB file, large enough for pandas to read it on every core."""
+    path, rng = Path(tempfile.gettempdir(), "jaxfs-benchmark.tsv"), np.random.default_rng(0)
+    cells = np.column_stack([rng.random((40_000, 100)), rng.integers(2, size=40_000)])
+    header = "\t".join([*(f"x{j}" for j in range(100)), "target"])
+    np.savetxt(path, cells, "%.6f", "\t", header=header, comments="")
+    return {"name": str(path), "paths": [str(path)], "d": 100}
+
+
 DENSE_ARFF = {"liac-arff": liac_arff, "SciPy": scipy_arff}
-# The last two peers are the parsers that `load` calls, so those jobs measure what it adds to them.
+# The peers of .mat and TSV are the parsers that `load` calls.
 JOBS = [
     Job(
         name=f"Load {what}",
         data=name,
         interface="function",
-        inputs=partial(files, name),
+        inputs=plain_table if name == "40,000 × 100" else partial(files, name),
         ours=ours,
         peers=peers,
         agree=close(1e-12),
@@ -87,5 +98,6 @@ JOBS = [
         ("sparse ARFF", "bibtex", {"liac-arff": partial(liac_arff, sparse=True)}, 2),
         (".mat", "arts", {"SciPy": loadmat}, 2),
         ("TSV", "musk2", {"pandas": read_csv}, 2),
+        ("TSV", "40,000 × 100", {"pandas": read_csv}, 2),
     ]
 ]

@@ -49,6 +49,10 @@ class Table:
     def from_frame(cls, frame: pd.DataFrame, decimal: str = ".") -> Table:
         """Numeric columns as they are, and the others as text without surrounding spaces."""
         is_number = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], dtype=bool)
+        if is_number.all():
+            return cls(
+                list(frame.columns), frame.to_numpy(float, na_value=np.nan), {}, decimal=decimal
+            )
         values = np.empty(frame.shape, order="F")
         values[:, is_number] = frame.iloc[:, is_number].to_numpy(float, na_value=np.nan)
         words = {}

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 
 import jaxfs
 from jaxfs.baselines import MDFS, MIFS, RALMFS, RFS
-from jaxfs.solvers.scheduler import solve_all
 from jaxfs.solvers.linear.sylvester import solve_sylvester
+from jaxfs.solvers.scheduler import solve_all
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 

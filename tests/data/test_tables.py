@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from jaxfs.data import load
+from jaxfs.data.files import read_table
+from jaxfs.data.formats import parsing
 
 CLEAN = """id,size,colour,tag_a,tag_b
 s1,1.5,red,1,0
@@ -250,3 +252,36 @@ def test_paths_that_cannot_be_read(write, tmp_path):
         load(tmp_path)
     with pytest.raises(ValueError, match=r"none\.csv: No such file"):
         load(write("toy.csv", CLEAN), test=tmp_path / "none.csv")
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        "7,8,1",
+        "7.5,,1",
+        "word,8,1",
+        '"a\nb",8,1',
+        "True,8,1",
+        " 7, 8,1",
+        "\n" * 400,
+        "7,8",
+        "7,8,1,4",
+    ],
+)
+@pytest.mark.parametrize("place", [100, 101, 199])
+def test_a_file_read_in_pieces_gives_what_it_gives_whole(tmp_path, monkeypatch, late, place):
+    rows = [f"{i % 9},{i % 7},{i % 2}" for i in range(200)]
+    rows[place] = late
+    (path := tmp_path / "rows.csv").write_text("\n".join(["a,b,label", *rows]))
+
+    def outcome():
+        try:
+            table = read_table(path)
+        except ValueError as error:
+            return str(error)
+        return table.values, table.words
+
+    whole = outcome()
+    monkeypatch.setattr(parsing, "_PIECE", 100)
+    monkeypatch.setattr(parsing, "_PIECE_ROWS", 1)
+    np.testing.assert_equal(outcome(), whole)

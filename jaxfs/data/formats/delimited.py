@@ -1,7 +1,6 @@
 """CSV and TSV files, with commas, semicolons, tabs, bars or spaces between the cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,9 +13,11 @@ import pandas as pd
 
 from jaxfs.data.cells import GAPS, guard, number, unguard
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
+from jaxfs.data.formats.parsing import parse
 from jaxfs.data.formats.text import read_text
 
 _SAMPLE_CHARACTERS = 50_000
+_FILLED = re.compile(r"\S")
 _WITH_COMMA = re.compile(r"[-+−]?\d+,\d+([eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+−]?\d*\.\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -36,21 +37,12 @@ def read_delimited(
     start = top + has_header
     decimal = _find_decimal([cells for _, cells in sample[start:]], separator)
     skipped = sample[start - 1][0] if start else 0
-    body = "".join(text.split("\n", skipped)[skipped:])
-    if not body.strip():
+    offset = sum(map(len, islice(_lines(text), skipped)))
+    if not _FILLED.search(text, offset):
         raise ValueError("The file has no rows of data.")
     typed = {"dtype": object, "na_values": [""]} if verbatim else {"na_values": GAPS}
     try:
-        frame = pd.read_csv(
-            io.BytesIO(body.encode()),
-            sep=separator,
-            decimal=decimal,
-            header=None,
-            skipinitialspace=True,
-            keep_default_na=False,
-            low_memory=False,
-            **typed,
-        )
+        frame = parse(text, offset, sep=separator, decimal=decimal, **typed)
     except pd.errors.ParserError as error:
         _require_even_rows(text, separator, skipped, len(names))
         raise ValueError("A quotation mark is opened and never closed.") from error
@@ -79,17 +71,20 @@ def _map_text(change: Callable[[Any], Any], table: pd.DataFrame) -> pd.DataFrame
     return table
 
 
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, with the number of the line on which it ends."""
-    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-    reader: Any = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader: Any = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     return ((reader.line_num, cells) for cells in reader)
 
 
 def _sample(text: str, separator: str) -> list[tuple[int, list[str]]]:
     count = min(SAMPLE_ROWS, 20 + text.count("\n", 0, _SAMPLE_CHARACTERS))
     rows = islice(_rows(text, separator), count)
-    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+    return [(line, list(map(str.strip, cells))) for line, cells in rows]
 
 
 def _find_separator(text: str) -> str:

@@ -27,9 +27,10 @@ def name_columns(body: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
     """The body under its names, less empty rows, a row of totals, and empty unnamed columns."""
     names = [unicodedata.normalize("NFC", name.strip()) for name in header or ()]
     names += [""] * (body.shape[1] - len(names))
-    filled = body.notna().to_numpy()
-    kept = [j for j, name in enumerate(names) if name or filled[:, j].any()]
-    if len(kept) < len(names) or not filled.any(axis=1).all():
+    kept = list(range(len(names)))
+    if body.empty or body.iloc[0].hasnans or body.iloc[:, 0].hasnans:  # or no line is empty
+        filled = body.notna().to_numpy()
+        kept = [j for j, name in enumerate(names) if name or filled[:, j].any()]
         body = body.iloc[filled.any(axis=1), kept]
     if _ends_in_totals(body):
         body = body.iloc[:-1]

@@ -1,7 +1,10 @@
 """The variables of a MATLAB file, in the old format or in HDF5 (version 7.3)."""
 
+import io
+import operator
 import struct
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from jaxfs.data.matrices import require_room
+from jaxfs.kernels.threads import on_all_cores
 
 _MATRIX, _COMPRESSED, _DATA_TYPES = 14, 15, {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _SPARSE, _PLAIN_CLASSES = 5, range(4, 16)  # text, sparse, and the ten kinds of number
@@ -23,13 +27,28 @@ def read_matlab(path: Path) -> dict[str, Any]:
 
         with h5py.File(path, "r") as file:
             return {name: _from_hdf5(file[name]) for name in file if not name.startswith("#")}
-    if version == 1:
-        content = memoryview(path.read_bytes())
-        _check_tags(content[128:], "<" if content[126:128] == b"IM" else ">")
-    for name, shape, kind in scipy.io.whosmat(path):
+    content = path.read_bytes()
+    files = [content] if version == 0 else _one_for_each_variable(content)
+    return reduce(operator.or_, on_all_cores(_read, files), {})
+
+
+def _one_for_each_variable(content: bytes) -> list[bytes]:
+    """Files that can be decompressed side by side, if the variables are compressed."""
+    header, rest = content[:128], memoryview(content)[128:]
+    order = "<" if header.endswith(b"IM") else ">"
+    _check_tags(rest, order)
+    elements = list(_elements(rest, order))
+    is_whole = sum(8 + len(body) for _, body in elements) == len(rest)
+    if not is_whole or any(kind != _COMPRESSED for kind, _ in elements):
+        return [content]
+    return [header + struct.pack(f"{order}II", kind, len(body)) + body for kind, body in elements]
+
+
+def _read(content: bytes) -> dict[str, Any]:
+    for name, shape, kind in scipy.io.whosmat(io.BytesIO(content)):
         if kind not in ("sparse", "logical"):  # sparse logical matrices are listed as "logical"
             require_room(shape, f"The variable {name!r}")
-    variables = scipy.io.loadmat(path, spmatrix=False)
+    variables = scipy.io.loadmat(io.BytesIO(content), spmatrix=False)
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
