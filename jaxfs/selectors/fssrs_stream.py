@@ -38,9 +38,6 @@ class FSSRSStream(Stream):
     The largest relevance only rises, so a feature that falls to `irrelevant` is forgotten for good.
     The others are held as bin codes, and are judged when the selection is asked for: only the new
     ones, unless the largest relevance has risen.
-
-    Attributes:
-        largest_relevance: The largest mean |Pearson| so far, before any rescaling.
     """
 
     def __init__(
@@ -53,27 +50,36 @@ class FSSRSStream(Stream):
         self._rules, self._relative, self._joint, self._n_bins = rules, relative, joint, n_bins
         self._held: list[Candidate] = []
         self._judge = Judge(rules, joint, n_bins)
-        self.largest_relevance = 0.0
+        self._largest = 0.0
 
     @property
     def selected(self) -> Int[np.ndarray, " k"]:
         """The columns kept so far, by their position in the stream, ascending."""
+        self._take_waiting()
         self._judge.catch_up(self._held, self._scale)
         return self._judge.kept.copy()
 
     @property
     def decisions(self) -> np.ndarray:
         """For each column so far: "strong" or "weak" if kept, else "redundant" or "irrelevant"."""
+        self._take_waiting()
         return decision_names(self._decisions(self._judge))
 
     @property
     def n_held(self) -> int:
         """How many columns the stream holds, at one byte a row."""
+        self._take_waiting()
         return len(self._held)
 
     @property
+    def largest_relevance(self) -> float:
+        """The largest mean |Pearson| so far, before any rescaling."""
+        self._take_waiting()
+        return self._largest
+
+    @property
     def _scale(self) -> float:
-        return self.largest_relevance if self._relative and self.largest_relevance else 1.0
+        return self._largest if self._relative and self._largest else 1.0
 
     def _decisions(self, judge: Judge) -> Int[np.ndarray, " d"]:
         """Every column's decision under rules that consider no more features than our own."""
@@ -83,14 +89,14 @@ class FSSRSStream(Stream):
         return decisions
 
     def _foresee(self, relevance: float) -> None:
-        largest = max(relevance, self.largest_relevance)
+        largest = max(relevance, self._largest)
         floor = min(self._rules.strong, self._rules.irrelevant)
         self._bar = floor * largest if self._relative else min(floor, largest)
 
     def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
         indices, columns, categorical = arrivals
         relevance = self._relevance(columns)
-        if relevance.max() > self.largest_relevance:
+        if relevance.max() > self._largest:
             self._rise_to(float(relevance.max()))
         chosen = self._rules.consider(relevance / self._scale)
         if chosen.any():
@@ -101,7 +107,7 @@ class FSSRSStream(Stream):
         return relevance
 
     def _rise_to(self, relevance: float) -> None:
-        self.largest_relevance = relevance
+        self._largest = relevance
         if self._relative:
             considered = self._rules.consider(_relevance_of(self._held) / relevance)
             self._held = list(compress(self._held, considered))

@@ -15,6 +15,7 @@ from jaxfs.selectors.task import Ranking
 
 _SCREENED_CELLS = 2**20  # at a time, so that the screen's second pass reads from the cache
 _TAKEN_CELLS = 2**18
+_WAITING_CELLS = 2**17
 
 
 class Arrivals(NamedTuple):
@@ -30,17 +31,24 @@ class Stream(ABC):
 
     Most columns of a long stream are irrelevant, so a cheap screen turns away those whose
     relevance is plainly below `_bar`. A subclass sees only the others, in `_take`.
+    Single columns wait until they make a block, so it calls `_take_waiting` before it answers.
 
     Attributes:
         n_rows: The length of a column.
-        n_seen: How many columns have arrived.
     """
 
     def __init__(self, n_rows: int, screen: CorrelationScreen | None, bar: float) -> None:
         self.n_rows = n_rows
-        self.n_seen = 0
+        self._n_taken = 0
         self._screen = screen
         self._bar = bar
+        self._waiting = np.zeros((max(_WAITING_CELLS // n_rows, 1), n_rows))
+        self._n_waiting = 0
+
+    @property
+    def n_seen(self) -> int:
+        """How many columns have arrived."""
+        return self._n_taken + self._n_waiting
 
     @property
     @abstractmethod
@@ -53,12 +61,24 @@ class Stream(ABC):
         `categorical` marks the columns that hold category codes and must not be binned: one
         boolean for all, or one for each.
         """
-        if type(columns) is np.ndarray and columns.shape == (self.n_rows,) and self._screen:
-            estimate = self._screen(columns.astype(np.float64, copy=False))
-            if estimate + self._screen.error < self._bar:  # the common case, with no overhead
-                self.n_seen += 1
+        if type(columns) is np.ndarray and columns.shape == (self.n_rows,) and categorical is False:
+            if self._n_waiting == len(self._waiting):
+                self._take_waiting()
+            place = self._waiting[self._n_waiting]
+            place[:] = columns
+            if np.isfinite(place).all():
+                self._n_waiting += 1
                 return
+        self._take_waiting()
         self._push(columns if sp.issparse(columns) else np.asarray(columns), categorical)
+
+    def _take_waiting(self) -> None:
+        count, self._n_waiting = self._n_waiting, 0
+        screen = self._screen
+        if count == 1 and screen and screen(self._waiting[0]) + screen.error < self._bar:
+            self._n_taken += 1  # the common case for one who asks after every column
+        elif count:
+            self._push(self._waiting[:count].T, False)
 
     def _push(self, block: Any, categorical: Any) -> Float[np.ndarray, " m"]:
         """Add a block, and return each column's relevance."""
@@ -83,7 +103,8 @@ class Stream(ABC):
                 relevance[span] = self._screen(_floats(columns[span]))
         is_known = np.isfinite(relevance)
         for positions, values in self._gather(columns, ~is_known):
-            for column, row in np.argwhere(~np.isfinite(values))[:1].tolist():
+            if not np.isfinite(values).all():
+                column, row = np.argwhere(~np.isfinite(values))[0].tolist()
                 value = "NaN" if np.isnan(values[column, row]) else "infinity"
                 raise bad_cell("The stream", value, row, self.n_seen + int(positions[column]))
 
@@ -91,7 +112,7 @@ class Stream(ABC):
         for positions, values in self._gather(columns, ~(relevance + error < self._bar)):
             arrivals = Arrivals(self.n_seen + positions, values, mask[positions])
             relevance[positions] = self._take(arrivals)
-        self.n_seen += m
+        self._n_taken += m
         return relevance
 
     def _foresee(self, relevance: float) -> None:  # noqa: B027

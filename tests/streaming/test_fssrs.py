@@ -294,3 +294,18 @@ def test_bad_parameters_are_named(bad):
 def test_a_target_that_does_not_vary_is_refused():
     with pytest.raises(ValueError, match="differ between rows"):
         FSSRS().fit(problem(0)[0], np.full((N, 4), 0.25))
+
+
+@pytest.mark.parametrize(
+    "asked", ["selected", "decisions", "n_held", "largest_relevance", "n_seen"]
+)
+def test_single_columns_from_one_reused_array_give_what_a_block_gives(asked, monkeypatch):
+    monkeypatch.setattr("jaxfs.selectors.stream._WAITING_CELLS", 7 * N)
+    X, D = problem(0)
+    whole, single, column = FSSRS().stream(D), FSSRS().stream(D), np.empty(N)
+    whole.push(X)
+    for column[:] in X.T:
+        single.push(column)
+    with pytest.raises(ValueError, match=f"NaN in column {X.shape[1]},"):
+        pickle.loads(pickle.dumps(single)).push(column * np.nan)
+    np.testing.assert_array_equal(getattr(single, asked), getattr(whole, asked))

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import mutual_info_score
 
-from jaxfs.baselines import OSFS, FastOSFS, osfs_stream
+from jaxfs.baselines import OSFS, FastOSFS, osfs_search
 
 
 def problem(seed, n=400, d=14):
@@ -81,11 +81,12 @@ def test_the_authors_library_on_breast_cancer(method, test, expected):
 
 @pytest.mark.parametrize("method", [OSFS, FastOSFS])
 @pytest.mark.parametrize("test", ["fisher_z", "g2"])
+@pytest.mark.parametrize("n", [90, 400])  # few rows take another route through the search
 @given(st.integers(0, 10**6), st.integers(1, 6), st.sampled_from([0.05, 0.3]), st.integers(1, 4))
 def test_fit_and_every_prefix_of_a_stream_match_a_literal_loop(
-    method, test, seed, width, alpha, depth
+    method, test, n, seed, width, alpha, depth
 ):
-    X, y = problem(seed)
+    X, y = problem(seed, n)
     data, p_value = (binned(X), g2) if test == "g2" else (X, fisher_z)
     expected = list(literal(data, y, p_value, method is FastOSFS, alpha, depth))
     selector = method(alpha, test, max_conditions=depth)
@@ -153,4 +154,4 @@ def test_bad_data_is_named(test):
 
 def test_a_search_that_cannot_fit_in_memory_is_refused():
     with pytest.raises(ValueError, match=r"max_conditions.* GB"):
-        osfs_stream._subsets(100, 1, 20)
+        osfs_search._subsets(100, 1, 20)
