@@ -36,7 +36,7 @@ class CorrelationScreen:
         q, n_counted = labels.shape
         probes = np.zeros((1 + q, len(counted)))
         probes[:, counted] = np.vstack([np.full(n_counted, n_counted**-0.5), labels])
-        self._probes = probes
+        self._probes = probes.T.copy()  # BLAS is quicker with the narrow matrix on the right
         self._weights = np.append(0, np.full(q, 1 / q))
         self._left_out = np.flatnonzero(~counted)
         self.error = float(8 * len(counted) * np.finfo(float).eps / _LEAST_SPREAD)
@@ -44,7 +44,7 @@ class CorrelationScreen:
     @np.errstate(all="ignore")
     def __call__(self, columns: Float[np.ndarray, "*m n"]) -> Float[np.ndarray, " *m"]:
         """The estimates. One is not finite if its column is not, or is too near to a constant."""
-        products = self._probes @ columns.T
+        products = (columns @ self._probes).T
         squares = _sum_of_squares(columns)
         spread = squares - products[0] ** 2
         if len(self._left_out):
