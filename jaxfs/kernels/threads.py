@@ -18,12 +18,12 @@ def on_all_cores[Item](function: Callable[[Any], Item], items: Iterable[Any]) ->
     items = list(items)
     if len(items) == 1:
         return [function(items[0])]
-    with ThreadPoolExecutor(_cores()) as pool:
+    with ThreadPoolExecutor(count_cores()) as pool:
         return list(pool.map(function, items))
 
 
 @cache
-def _cores() -> int:
+def count_cores() -> int:
     """At most 16, because each thread holds a block of distances or a kernel matrix."""
     import joblib
 

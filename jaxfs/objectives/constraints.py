@@ -7,7 +7,8 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxfs.objectives.operators import by_row, product, row_norms
+from jaxfs.kernels.products import product
+from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.penalties import Block, Constraint, Reweightable, Step
 
 

@@ -11,17 +11,11 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from jaxfs.kernels.devices import on_cpu
+from jaxfs.kernels.namespaces import is_traced
 from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
-from jaxfs.objectives.operators import (
-    Diagonal,
-    Operator,
-    Scalable,
-    Symmetric,
-    apply,
-    product,
-    row_norms,
-    transposed_product,
-)
+from jaxfs.kernels.products import host_gram, narrow_product, product, transposed_product
+from jaxfs.objectives.operators import Diagonal, Operator, Scalable, Symmetric, apply, row_norms
 
 type Scale = Literal["standard", "centre", "minmax"] | None
 SCALES: tuple[Scale, ...] = ("standard", "centre", "minmax", None)
@@ -99,7 +93,7 @@ class Gram(Operator):
 
     def __matmul__(self, W: Float[Array, "d ..."]) -> Float[Array, "d ..."]:
         if self.formed is not None:
-            return transposed_product(self.formed, W)  # it is symmetric
+            return narrow_product(self.formed, W)
         return self.X.T @ apply(self.middle, self.X @ W)
 
     def __abs__(self) -> Symmetric:
@@ -138,7 +132,7 @@ class DenseFeatures(Features):
         return self.array.shape
 
     def __matmul__(self, W: Float[Array, "d ..."]) -> Float[Array, "n ..."]:
-        return product(self.array, W)
+        return narrow_product(self.array, W)
 
     def transposed_product(self, R: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
         return transposed_product(self.array, R)
@@ -160,11 +154,11 @@ class DenseFeatures(Features):
 
     def gram(self, middle: Symmetric | None = None) -> Gram:
         n, d = self.shape
-        return Gram(
-            self,
-            middle,
-            _form(self, middle) if d <= min(max(n, 256), 2 * n, _LARGEST_GRAM) else None,
-        )
+        if d > min(max(n, 256), 2 * n, _LARGEST_GRAM):
+            return Gram(self, middle, None)
+        if middle is None and on_cpu() and not is_traced(self):
+            return Gram(self, None, jax.device_put(host_gram(np.asarray(self.array))))
+        return Gram(self, middle, _form(self, middle))
 
 
 @partial(jax.jit, static_argnames="scale")

@@ -9,9 +9,10 @@ from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
 from jaxfs.kernels.namespaces import add_at, is_traced
+from jaxfs.kernels.products import product
 from jaxfs.objectives.features import DenseFeatures, Features
 from jaxfs.objectives.module import Module
-from jaxfs.objectives.operators import Diagonal, Operator, by_row, product
+from jaxfs.objectives.operators import Diagonal, Operator, by_row
 
 type EdgeWeights = Literal["heat", "cosine", "binary"]
 EDGE_WEIGHTS: tuple[EdgeWeights, ...] = ("heat", "cosine", "binary")

@@ -1,5 +1,7 @@
 """The base of the core's immutable pytrees."""
 
+from typing import Any, Self
+
 import equinox as eqx
 
 
@@ -10,3 +12,9 @@ class Module(eqx.Module):
     """
 
     __getattribute__ = object.__getattribute__
+
+    def _changed(self, **fields: Any) -> Self:
+        """`dataclasses.replace`, without the constructor and its checks, which take far longer."""
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__, **fields)
+        return changed

@@ -1,8 +1,6 @@
 """An objective: named terms and penalties over blocks of variables."""
 
-import copy
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Self
 
 import equinox as eqx
@@ -108,10 +106,8 @@ class Objective(Module):
         """A copy with some hyperparameters changed."""
         for name in hyperparameters.keys() - self.hyperparameters.keys():
             raise unknown_hyperparameter(name, self.hyperparameters)
-        changed = copy.copy(self)
-        object.__setattr__(changed, "parts", tuple(part.at(hyperparameters) for part in self.parts))
-        object.__setattr__(changed, "start", self.start.at(hyperparameters))
-        return changed
+        parts = tuple(part.at(hyperparameters) for part in self.parts)
+        return self._changed(parts=parts, start=self.start.at(hyperparameters))
 
     def replace(self, **parts: Any) -> Self:
         """A copy with parts added, swapped by name, or (given as None) removed."""
@@ -154,7 +150,7 @@ class Objective(Module):
         )
         scales, finite = measure(problem)
         _check_finite(finite)
-        return replace(problem, scales=scales)
+        return problem._changed(scales=scales)
 
     def _first_blocks(self, data: Data, terms: dict[str, Any], seed: int) -> Blocks:
         offered = {"data": data, "terms": terms, **self.start.hyperparameters}

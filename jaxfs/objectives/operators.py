@@ -4,25 +4,10 @@ import abc
 from typing import Any
 
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Float
 
-from jaxfs.kernels.devices import full_precision, precision
+from jaxfs.kernels.devices import full_precision
 from jaxfs.objectives.module import Module
-
-
-def product(A: Array, B: Array) -> Array:
-    """A @ B, never in a GPU's reduced precision."""
-    return jnp.matmul(A, B, precision=precision())
-
-
-def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
-    """AᵀV for a large A, as (VᵀA)ᵀ.
-
-    The barriers keep XLA from folding the small transposes into the product, which on a CPU would
-    make it two to four times slower.
-    """
-    return lax.optimization_barrier(product(lax.optimization_barrier(V.T), A)).T
 
 
 def by_row(values: Float[Array, " n"], like: Float[Array, "n ..."]) -> Array:

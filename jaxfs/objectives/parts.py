@@ -1,6 +1,5 @@
 """What an objective is made of: terms and penalties, each with named hyperparameters."""
 
-import copy
 import difflib
 import inspect
 from collections.abc import Callable, Mapping
@@ -54,10 +53,8 @@ class Part(_Base):
 
     def at(self, values: Mapping[str, Any]) -> Self:
         """A copy that takes, from `values`, those hyperparameters that it has."""
-        changed = copy.copy(self)
         own = {name: values.get(name, old) for name, old in self.hyperparameters.items()}
-        object.__setattr__(changed, "hyperparameters", own)
-        return changed
+        return self._changed(hyperparameters=own)  # type: ignore[attr-defined]
 
 
 class Term(Part):

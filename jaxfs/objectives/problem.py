@@ -1,7 +1,6 @@
 """An objective prepared on data: a pure function of its blocks and hyperparameters."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import equinox as eqx
@@ -78,7 +77,7 @@ class Problem(Module):
                     "prepared. Set it on the objective and prepare again."
                 )
             raise unknown_hyperparameter(name, self.hyperparameters)
-        return replace(self, hyperparameters=self.hyperparameters | hyperparameters)
+        return self._changed(hyperparameters=self.hyperparameters | hyperparameters)
 
     @property
     def data(self) -> Data:

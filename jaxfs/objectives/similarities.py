@@ -6,8 +6,9 @@ from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
 from jaxfs.kernels.devices import full_precision
+from jaxfs.kernels.products import product
 from jaxfs.objectives.features import DenseFeatures
-from jaxfs.objectives.operators import Diagonal, Operator, Symmetric, as_array, product
+from jaxfs.objectives.operators import Diagonal, Operator, Symmetric, as_array
 
 _SMALL = 4096  # points; their matrix takes 134 MB
 _COPIES = 8  # a larger matrix is formed only if it is at most this many times the data

@@ -86,6 +86,10 @@ class Task:
             for group in self._twins:
                 origin[group] = group[np.argsort(place[group])]
             order = np.argsort(origin)[order]
+        elif self._is_as_given:
+            per_column = {name: np.array(values) for name, values in ranking.per_column.items()}
+            scores = np.array(ranking.scores)  # copies, since JAX's arrays are read-only
+            return replace(ranking, scores=scores, order=order, per_column=per_column)
 
         _, first = np.unique(self.sources[order], return_index=True)
         best = order[np.sort(first)]  # of each source, its best column
@@ -106,6 +110,10 @@ class Task:
             n_selected=None if n_selected is None else int((first < n_selected).sum()),
             per_column={name: spread(values) for name, values in ranking.per_column.items()},
         )
+
+    @cached_property
+    def _is_as_given(self) -> bool:
+        return np.array_equal(self.sources, np.arange(self.n_features))
 
     @cached_property
     def _twins(self) -> list[Int[np.ndarray, " size"]]:

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.products import lower_gram
 from jaxfs.objectives.features import DenseFeatures, Features, Gram
 from jaxfs.objectives.forms import Quadratic, RowNorms
 from jaxfs.objectives.module import Module
@@ -15,7 +16,6 @@ from jaxfs.objectives.operators import Diagonal, by_row, row_norms
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.blocks import Linear, minus
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
-from jaxfs.solvers.linear.products import lower_gram
 from jaxfs.solvers.linear.ridge import factor_ridge
 
 #: By the part's name, the row norms inside each `RowNorms` term, and each penalty's `sizes`.

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.objectives.operators import product
+from jaxfs.kernels.products import product
 from jaxfs.objectives.penalties import shrink_rows
 from jaxfs.objectives.problem import Point, Problem
 from jaxfs.solvers.base import Solver

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import batched
 
 import jax
@@ -22,6 +22,7 @@ _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are
 _STRAGGLER_SECONDS = 1.0  # by then, the last slow settings repay compiling a batch of one
 _THREADED_FROM = 1000  # the side of a matrix whose factorisation repays LAPACK's own threads
 _WARM_BYTES = 2e8
+_FEW_VARIABLES = 2000
 
 
 @dataclass(eq=False)
@@ -46,10 +47,11 @@ def solve_all(
     A fixed number of settings advance together under `vmap`. One that ends makes room for the next.
     """
     solver = solver.prepare(problem)
-    problem = replace(problem, scales=problem.scales._replace(units=to_host(problem.scales.units)))
+    problem = problem._changed(scales=problem.scales._replace(units=to_host(problem.scales.units)))
     solved = _Solved(problem) if problem.convex and solver.forgets_start else None
     width = batch_width(problem, solver, len(settings))
-    together = 1 if on_cpu() else width  # how many begin, and finish, in one call
+    # Settings that begin one by one get fresher warm starts, which repay a call if steps are dear.
+    together = 1 if on_cpu() and count_variables(problem) > _FEW_VARIABLES else width
 
     def waiting() -> Iterator[_Lane]:
         for indices in batched(range(len(settings)), together, strict=False):
@@ -61,12 +63,16 @@ def solve_all(
                 _Lane, indices, problems, map_settings(begin, starts, together, solver), strict=True
             )
 
-    for lanes in batched(_schedule(problem, solver, waiting(), width), together, strict=False):
-        ends = [(lane.problem, lane.run) for lane in lanes]
-        for lane, solution in zip(lanes, map_settings(finish, ends, together), strict=True):
+    def ended() -> Iterator[_Lane]:
+        for lane in _schedule(problem, solver, waiting(), width):
             if solved is not None:
                 solved.add(lane.run)
-            yield lane.index, replace(solution, history=_whole_history(lane))
+            yield lane
+
+    for lanes in batched(ended(), width, strict=False):
+        ends = [(lane.problem, lane.run) for lane in lanes]
+        for lane, solution in zip(lanes, map_settings(finish, ends, width), strict=True):
+            yield lane.index, solution._changed(history=_whole_history(lane))
 
 
 def resume_all(
@@ -97,7 +103,7 @@ def _run_lanes(
     steps, wasted = _first_chunk(problem, widest), 0.0
 
     while True:
-        room = 0 if solver.lockstep and lanes else widest
+        room = 0 if solver.lockstep and len(lanes) > widest // 2 else widest
         while len(lanes) < room and (entry := next(waiting, None)) is not None:
             if entry.has_ended:
                 yield entry

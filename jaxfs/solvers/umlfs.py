@@ -17,12 +17,12 @@ from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Float
 
 from jaxfs.kernels.devices import full_precision
+from jaxfs.kernels.products import narrow_product
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.operators import Diagonal, Symmetric, as_array
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.linear.cholesky import rounding, weighted_cholesky
-from jaxfs.solvers.linear.products import narrow_product
 from jaxfs.solvers.linear.shifted import Sketch, similarity_product, sketch, solve_shifted
 from jaxfs.solvers.rules import Update
 
@@ -35,8 +35,8 @@ Named = dict[str, Any]
 class _Batched(Update):
     @property
     def lanes(self) -> int:
-        """A product costs the time to read Λ, so a row of the paper's grid costs under two."""
-        return 7
+        """A product costs the time to read Λ, so eight settings cost under two."""
+        return 8
 
     @property
     def lockstep(self) -> bool:

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, ScalarLike
 
-from jaxfs.solvers.linear.products import lower_gram
+from jaxfs.kernels.products import lower_gram
 
 
 def rounding(matrix: Float[Array, "d d"]) -> float:

@@ -6,8 +6,9 @@ from jax.scipy.linalg import cho_solve, lu_factor, lu_solve
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
+from jaxfs.kernels.products import product
 from jaxfs.objectives.features import Features, Gram
-from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array, product
+from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
 
 Columns = Float[Array, "m ..."]
 

@@ -14,11 +14,11 @@ from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Scalar
 
 from jaxfs.kernels.devices import full_precision
+from jaxfs.kernels.products import narrow_product
 from jaxfs.objectives.operators import Operator, Symmetric, as_array
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
-from jaxfs.solvers.linear.products import narrow_product
 
 Block = Float[Array, "n m"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxfs.objectives.operators import product
+from jaxfs.kernels.products import product
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
 
 Block = Float[Array, "n c"]
