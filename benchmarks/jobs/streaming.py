@@ -219,6 +219,7 @@ def osfs_job(method: str, test: str, data: str, inputs: Callable | None = None) 
 JOBS = [
     stream_job(100_000, 1_000, 6, width=1_000, target=5),
     stream_job(200_000, 300, 4, width=1_000, target=5),
+    stream_job(100_000, 600, 18, width=1_000, target=5),
     stream_job(40_000, 2_500, 4, width=1_000, target=5),
     stream_job(20_000, 5_000, 18, width=1_000, target=5),
     stream_job(50_000, 1_000, 6, width=1, target=None),

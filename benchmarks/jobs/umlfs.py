@@ -78,5 +78,5 @@ JOBS = [
         target=5,
         peer_threads=(2,),
     )
-    for name in ("scene", "yeast", "mfeat_karhunen")
+    for name in ("scene", "yeast", "mfeat_karhunen", "mfeat_fourier", "letter", "musk2")
 ]

@@ -61,7 +61,13 @@ def _setup(data: Data, terms: Named) -> Named:
 
 
 def _update_F(
-    W: Weights, F: Labels, H: Array, data: Data, terms: Named, weights: Named, near: Sketch | None
+    W: Weights,
+    F: Labels,
+    H: Array,
+    data: Data,
+    terms: Named,
+    weights: Named,
+    near: tuple[Sketch, ...] | None,
 ) -> Blocks:
     fitted = narrow_product(data.X.dense(), W)
     if near is None:

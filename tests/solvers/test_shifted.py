@@ -1,0 +1,17 @@
+import jax
+import numpy as np
+import pytest
+
+from jaxfs.solvers.linear.shifted import sketch, solve_shifted
+
+
+@pytest.mark.parametrize("betas", [[1e-3, 1e-2], [1e3, 1e4], [1e-3, 1e4]], ids=str)
+def test_easy_and_hard_systems_match_a_dense_solve_in_one_batch(betas, x64):
+    rng = np.random.default_rng(0)
+    similarity = np.corrcoef(rng.normal(size=(400, 30))) ** 2
+    h, b = 10 ** rng.uniform(-2, 3, 400), rng.normal(size=(400, 1))
+    sketches = sketch(similarity)
+    solve = jax.vmap(lambda beta: solve_shifted(h, beta, similarity, sketches, b, 1e-24))
+    for beta, x in zip(betas, solve(np.array(betas)), strict=True):
+        expected = np.linalg.solve(np.diag(h) + beta * similarity, b)
+        np.testing.assert_allclose(x, expected, atol=1e-8 * abs(expected).max())
