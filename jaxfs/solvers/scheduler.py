@@ -100,7 +100,7 @@ def _run_lanes(
     problem: Problem, solver: Solver, waiting: Iterator[_Lane], widest: int
 ) -> Iterator[_Lane]:
     lanes: list[_Lane] = []
-    steps, wasted = _first_chunk(problem, widest), 0.0
+    steps, wasted = 1 if solver.lockstep else _first_chunk(problem, widest), 0.0
 
     while True:
         room = 0 if solver.lockstep and len(lanes) > widest // 2 else widest

@@ -26,7 +26,6 @@ from jaxfs.solvers.linear.conjugate import conjugate_gradients
 Block = Float[Array, "n m"]
 
 _LOW_RANK, _HIGH_RANK = 96, 320
-_UNFORMED_RANK = 200  # the only one, as a product with Λ then costs far more than a preconditioner
 _HARD = 60  # a condition number that takes the low rank some 120 steps, so that the high one pays
 _MOST_STEPS = 1000
 
@@ -47,7 +46,7 @@ def sketch(matrix: Symmetric) -> tuple[Sketch, ...]:
     if isinstance(matrix, Laplacian):  # near its diagonal already
         return (Sketch(jnp.zeros((1, n), diagonal.dtype), diagonal),)
     is_unformed = isinstance(matrix, SquaredProducts)
-    rank = min(n, _UNFORMED_RANK if is_unformed else _HIGH_RANK)
+    rank = min(n, _unformed_rank(*matrix.Z.shape) if is_unformed else _HIGH_RANK)  # type: ignore[union-attr]
     chosen = np.linspace(0, n - 1, rank).astype(int)
     if isinstance(matrix, SquaredProducts):
         image = matrix.columns(chosen)
@@ -63,6 +62,11 @@ def sketch(matrix: Symmetric) -> tuple[Sketch, ...]:
         Sketch(part, jnp.maximum(diagonal - (part * part).sum(axis=0), small * diagonal))
         for part in parts
     )
+
+
+def _unformed_rank(n: int, d: int) -> int:
+    """One rank serves: factorising at 6d costs only nine products with Λ. Memory caps it."""
+    return max(200, min(6 * d, 1200, 20_000_000 // n))
 
 
 def similarity_product(matrix: Symmetric, V: Block) -> Block:
