@@ -100,7 +100,7 @@ def test_fssrs_streams_as_it_fits_and_dependency_never_falls():
 
 def test_a_stream_that_forgets_to_judge_again_is_caught(monkeypatch):
     def rise_to(self, relevance):
-        self.largest_relevance = relevance
+        self._largest = relevance
 
     monkeypatch.setattr(FSSRSStream, "_rise_to", rise_to)
     X, Y = rules.problem(n=60, d=20)
