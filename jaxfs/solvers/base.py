@@ -88,7 +88,7 @@ class Solver(Module):
 
     @property
     def lockstep(self) -> bool:
-        """Whether early steps cost so much more that newcomers should wait for half of a batch."""
+        """Whether early steps cost so much more that a newcomer would hold up its whole batch."""
         return False
 
     def system_size(self, problem: Problem) -> int:

@@ -103,7 +103,7 @@ def _run_lanes(
     steps, wasted = 1 if solver.lockstep else _first_chunk(problem, widest), 0.0
 
     while True:
-        room = 0 if solver.lockstep and len(lanes) > widest // 2 else widest
+        room = 0 if solver.lockstep and lanes else widest
         while len(lanes) < room and (entry := next(waiting, None)) is not None:
             if entry.has_ended:
                 yield entry

@@ -35,8 +35,8 @@ Named = dict[str, Any]
 class _Batched(Update):
     @property
     def lanes(self) -> int:
-        """A product costs the time to read Λ, so eight settings cost under two."""
-        return 8
+        """A product costs the time to read Λ, so a row of the paper's grid costs under two."""
+        return 7
 
     @property
     def lockstep(self) -> bool:
