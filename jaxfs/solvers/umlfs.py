@@ -73,7 +73,12 @@ def _update_F(
     if near is None:
         return {"F": fitted}
     beta, similarity = weights["rows"], terms["rows"].left
-    misfit, spread = fitted - F, beta * similarity_product(similarity, F)
+    held, spread = Diagonal(H) @ F, beta * similarity_product(similarity, F)
+    # First the best multiple of F. Correcting one that is far too large would cancel its digits.
+    bend = ((held + spread) * F).sum()
+    factor = jnp.where(bend > 0, (held * fitted).sum() / bend, 1)
+    F, spread = factor * F, factor * spread
+    misfit = fitted - F
     pull = Diagonal(H) @ misfit
     slack = ((pull * misfit).sum() + (spread * F).sum()) * jnp.finfo(F.dtype).eps ** 1.5
     return {"F": F + solve_shifted(H, beta, similarity, near, pull - spread, slack)}

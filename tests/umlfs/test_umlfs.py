@@ -151,3 +151,12 @@ def test_one_compilation(compilations):
     for step in range(1, 11):
         UMLFS(0.1 * step, step, max_iter=step, tol=10.0**-step).fit(table(step))
     assert compilations == []
+
+
+def test_a_first_step_on_large_values_keeps_its_digits():
+    X = 300 * np.random.default_rng(0).random((150, 40))
+    system = np.eye(len(X)) + 1000 * np.corrcoef(X) ** 2
+    f = np.linalg.solve(system, X.sum(axis=1))
+    w = np.linalg.solve(X.T @ X + np.corrcoef(X.T) ** 2, X.T @ f)
+    found = UMLFS(beta=1000, n_pseudo_labels=1, max_iter=1).fit(X).coef_[0]
+    np.testing.assert_allclose(found, w, atol=1e-10 * abs(w).max())
