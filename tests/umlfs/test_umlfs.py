@@ -154,7 +154,7 @@ def test_one_compilation(compilations):
 
 
 def test_a_first_step_on_large_values_keeps_its_digits():
-    X = 300 * np.random.default_rng(0).random((150, 40))
+    X = 300 * np.random.default_rng(0).random((900, 60))
     system = np.eye(len(X)) + 1000 * np.corrcoef(X) ** 2
     f = np.linalg.solve(system, X.sum(axis=1))
     w = np.linalg.solve(X.T @ X + np.corrcoef(X.T) ** 2, X.T @ f)
