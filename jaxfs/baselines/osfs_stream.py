@@ -4,11 +4,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import special
 
-from jaxfs.baselines.independence import (
-    FisherZ,
-    GSquared,
-    critical_correlation,
-)
+from jaxfs.baselines.independence import FisherZ, GSquared, critical_correlation
 from jaxfs.baselines.osfs_search import Search
 from jaxfs.kernels.information import equal_width
 from jaxfs.selectors.screen import CorrelationScreen, unit_rows

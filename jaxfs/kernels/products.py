@@ -22,13 +22,18 @@ def product(A: Array, B: Array) -> Array:
     return jnp.matmul(A, B, precision=precision())
 
 
-def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
-    """AᵀV for a large A, as (VᵀA)ᵀ.
+def fenced_product(A: Array, B: Array) -> Array:
+    """A @ B for a large B.
 
-    The barriers keep XLA from folding the small transposes into the product, which on a CPU would
-    make it two to four times slower.
+    The barriers keep XLA from folding transposes or other work into the product, which on a CPU
+    would make it two to four times slower.
     """
-    return lax.optimization_barrier(product(lax.optimization_barrier(V.T), A)).T
+    return lax.optimization_barrier(product(lax.optimization_barrier(A), B))
+
+
+def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
+    """AᵀV for a large A, as (VᵀA)ᵀ."""
+    return fenced_product(V.T, A).T
 
 
 @jax.custom_jvp

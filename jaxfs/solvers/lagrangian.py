@@ -10,10 +10,9 @@ from typing import NamedTuple, Self
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.kernels.products import product
+from jaxfs.kernels.products import fenced_product
 from jaxfs.objectives.penalties import shrink_rows
 from jaxfs.objectives.problem import Point, Problem
 from jaxfs.solvers.base import Solver
@@ -94,7 +93,7 @@ class Lagrangian(Solver):
         blocks = {"W": V.T.astype(dtype), "b": b[:, 0].astype(dtype)}
         if self.evaluates:
             return problem.evaluate(blocks), memory
-        errors = (_times(V, self.fixed.columns) + b - Y).astype(dtype)
+        errors = (fenced_product(V, self.fixed.columns) + b - Y).astype(dtype)
         parts = point.parts.at[0].set(problem.terms["loss"].total(errors.T))
         return Point(blocks, parts, point.gradient), memory
 
@@ -110,12 +109,7 @@ def _ridge(fixed: _Fixed, nu: float, near: Weights, Z: Targets) -> tuple[Weights
     """The W that minimises ‖XW − Z‖² + ν‖W − near‖², and XW."""
     rows, columns, _, inverse = fixed
     if len(inverse) == len(columns):
-        W = _times(nu * near + _times(Z, rows), inverse)
-        return W, _times(W, columns)
-    dual = _times(Z - _times(near, columns), inverse)
-    return near + _times(dual, rows), Z - nu * dual
-
-
-def _times(A: Array, B: Array) -> Array:
-    """A @ B. The barriers keep XLA from fusing more into the product, which halves its speed."""
-    return lax.optimization_barrier(product(lax.optimization_barrier(A), B))
+        W = fenced_product(nu * near + fenced_product(Z, rows), inverse)
+        return W, fenced_product(W, columns)
+    dual = fenced_product(Z - fenced_product(near, columns), inverse)
+    return near + fenced_product(dual, rows), Z - nu * dual
