@@ -122,5 +122,6 @@ def _merge_spellings(words: Any, *, exact: bool = False) -> tuple[list[int], tup
 
 
 def _text(cell: Any) -> str | None:
-    is_list = isinstance(cell, list | np.ndarray)
-    return ("".join(f"{item};" for item in cell) if is_list else str(cell).strip()) or None
+    if isinstance(cell, list | np.ndarray):
+        return "".join(f"{item};" for item in cell) or None
+    return str(cell).strip().replace("\r\n", "\n") or None

@@ -274,14 +274,29 @@ def test_a_file_read_in_pieces_gives_what_it_gives_whole(tmp_path, monkeypatch, 
     rows[place] = late
     (path := tmp_path / "rows.csv").write_text("\n".join(["a,b,label", *rows]))
 
-    def outcome():
-        try:
-            table = read_table(path)
-        except ValueError as error:
-            return str(error)
-        return table.values, table.words
-
-    whole = outcome()
+    whole = outcome_of(path)
     monkeypatch.setattr(parsing, "_PIECE", 100)
     monkeypatch.setattr(parsing, "_PIECE_ROWS", 1)
-    np.testing.assert_equal(outcome(), whole)
+    np.testing.assert_equal(outcome_of(path), whole)
+    monkeypatch.setattr(parsing, "_IN_PLACE", 1)
+    np.testing.assert_equal(outcome_of(path), whole)
+
+
+@pytest.mark.parametrize("late", ["7", "word", "True", "", " NA", '"a\nb"', "'=1+1", "7,8", "\0"])
+def test_one_late_cell_of_a_large_file_counts_as_in_a_small_one(tmp_path, monkeypatch, late):
+    rows = [f"{i % 9}" + ",0.12345678901" * 10 for i in range(40_000)]
+    rows[-9] = late + rows[-9][1:]
+    (path := tmp_path / "rows.csv").write_text("\r\n".join([",".join("abcdefghijk"), *rows]))
+    assert path.stat().st_size > parsing._IN_PLACE
+
+    in_place = outcome_of(path)
+    monkeypatch.setattr(parsing, "_IN_PLACE", np.inf)
+    np.testing.assert_equal(in_place, outcome_of(path))
+
+
+def outcome_of(path):
+    try:
+        table = read_table(path)
+    except ValueError as error:
+        return str(error)
+    return table.names, table.values, table.words

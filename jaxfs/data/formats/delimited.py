@@ -13,10 +13,10 @@ import pandas as pd
 
 from jaxfs.data.cells import GAPS, guard, number, unguard
 from jaxfs.data.formats.layout import SAMPLE_ROWS, find_header, name_columns
-from jaxfs.data.formats.parsing import parse
+from jaxfs.data.formats.parsing import parse, parse_in_place
 from jaxfs.data.formats.text import read_text
 
-_SAMPLE_CHARACTERS = 50_000
+_SAMPLE_CHARACTERS, _SAMPLE_LINES = 50_000, 20  # the layout is told from both, one after the other
 _FILLED = re.compile(r"\S")
 _WITH_COMMA = re.compile(r"[-+−]?\d+,\d+([eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+−]?\d*\.\d+([eE][-+]?\d+)?")
@@ -27,30 +27,22 @@ def read_delimited(
     path: Path, header: bool | None = None, *, verbatim: bool = False
 ) -> tuple[pd.DataFrame, str]:
     """The table and its decimal mark. With `verbatim`, every cell is the text that it was."""
-    text = read_text(path)
-    separator = _find_separator(text)
-    if separator == " ":
-        text = "\n".join(map(str.strip, text.split("\n")))
-    sample = _sample(text, separator)
-    top, has_header = find_header([cells for _, cells in sample], header)
-    names = sample[top][1]
-    start = top + has_header
-    decimal = _find_decimal([cells for _, cells in sample[start:]], separator)
-    skipped = sample[start - 1][0] if start else 0
-    offset = sum(map(len, islice(_lines(text), skipped)))
-    if not _FILLED.search(text, offset):
-        raise ValueError("The file has no rows of data.")
+    head = read_text(path, _SAMPLE_CHARACTERS, _SAMPLE_LINES)
+    separator = _find_separator(head)
+    sample = _sample(_trimmed(head, separator), separator)
+    rows = [cells for _, cells in sample]
+    top, has_header = find_header(rows, header)
+    names, start = rows[top], top + has_header
+    decimal = _find_decimal(rows[start:], separator)
     typed = {"dtype": object, "na_values": [""]} if verbatim else {"na_values": GAPS}
-    try:
-        frame = parse(text, offset, sep=separator, decimal=decimal, **typed)
-    except pd.errors.ParserError as error:
-        _require_even_rows(text, separator, skipped, len(names))
-        raise ValueError("A quotation mark is opened and never closed.") from error
-    if frame.shape[1] != len(names) or frame.iloc[:, -1].isna().any():  # pandas pads short rows
-        _require_even_rows(
-            text, separator, skipped, max(j for j, name in enumerate(names, 1) if name)
-        )
-        frame = frame.reindex(columns=range(max(frame.shape[1], len(names))))
+    options = {"sep": separator, "decimal": decimal, **typed}
+
+    is_plain = not (top or verbatim or separator == " ") and len(set(map(len, rows[:2]))) == 1
+    frame = parse_in_place(path, has_header, **options) if is_plain else None
+    if frame is not None and not _may_be_uneven(frame, names):
+        return name_columns(frame, names if has_header else None), decimal
+    text = _trimmed(read_text(path), separator)
+    frame = _read_body(text, sample[start - 1][0] if start else 0, names, options)
     frame = name_columns(frame, names if has_header else None)
     return _map_text(unguard, frame) if "'" in text else frame, decimal
 
@@ -59,6 +51,30 @@ def write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:
     """Write UTF-8 text in which no cell is a formula."""
     # With this line end, a carriage return inside a cell is quoted too.
     _map_text(guard, table).to_csv(path, sep=separator, index=False, lineterminator="\r\n")
+
+
+def _read_body(text: str, skipped: int, names: list[str], options: dict[str, Any]) -> pd.DataFrame:
+    """The rows below the skipped lines, which must be as wide as the names."""
+    offset, separator = sum(map(len, islice(_lines(text), skipped))), options["sep"]
+    if not _FILLED.search(text, offset):
+        raise ValueError("The file has no rows of data.")
+    try:
+        frame = parse(text, offset, **options)
+    except pd.errors.ParserError as error:
+        _require_even_rows(text, separator, skipped, len(names))
+        raise ValueError("A quotation mark is opened and never closed.") from error
+    if not _may_be_uneven(frame, names):
+        return frame
+    _require_even_rows(text, separator, skipped, max(j for j, name in enumerate(names, 1) if name))
+    return frame.reindex(columns=range(max(frame.shape[1], len(names))))
+
+
+def _may_be_uneven(frame: pd.DataFrame, names: list[str]) -> bool:
+    return frame.shape[1] != len(names) or frame.iloc[:, -1].hasnans  # pandas pads short rows
+
+
+def _trimmed(text: str, separator: str) -> str:
+    return "\n".join(map(str.strip, text.split("\n"))) if separator == " " else text
 
 
 def _map_text(change: Callable[[Any], Any], table: pd.DataFrame) -> pd.DataFrame:
@@ -82,15 +98,14 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _sample(text: str, separator: str) -> list[tuple[int, list[str]]]:
-    count = min(SAMPLE_ROWS, 20 + text.count("\n", 0, _SAMPLE_CHARACTERS))
-    rows = islice(_rows(text, separator), count)
+    rows = islice(_rows(text, separator), SAMPLE_ROWS)
     return [(line, list(map(str.strip, cells))) for line, cells in rows]
 
 
 def _find_separator(text: str) -> str:
     """The one that gives most rows the same number of cells. A comma loses a tie: see `1,5;2,5`."""
     best, separator = (0, False, 0), ","
-    for candidate in (c for c in ",;\t|" if c in text[:_SAMPLE_CHARACTERS]):
+    for candidate in (c for c in ",;\t|" if c in text):
         try:
             widths = [len(cells) for _, cells in _sample(text, candidate) if cells]
         except csv.Error:  # a whole line of a wide file is too long for one cell
