@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.custom_batching import custom_vmap
-from jax.custom_derivatives import SymbolicZero
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float
 
 from jaxfs.kernels.devices import precision
@@ -31,42 +31,65 @@ def fenced_product(A: Array, B: Array) -> Array:
     return lax.optimization_barrier(product(lax.optimization_barrier(A), B))
 
 
-def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
-    """AᵀV for a large A, as (VᵀA)ᵀ."""
-    return fenced_product(V.T, A).T
-
-
-@jax.custom_jvp
 def narrow_product(A: Float[Array, "m n"], V: Float[Array, "n ..."]) -> Float[Array, "m ..."]:
     """A @ V for a large A. A batch of V stands side by side, so that A is read once, in place."""
-    return _stackable(A, V) if V.ndim == 2 else product(A, V)
+    return _bind(A, V, transposed=False) if V.ndim == 2 else product(A, V)
 
 
-def _narrow_jvp(primals: tuple[Array, Array], tangents: tuple[Any, Any]) -> tuple[Array, Array]:
-    """With plain products, since `custom_vmap` has no reverse mode."""
-    (A, V), (dA, dV) = primals, tangents
-    pairs = [(A, dV)] * (type(dV) is not SymbolicZero) + [(dA, V)] * (type(dA) is not SymbolicZero)
-    return narrow_product(A, V), sum(product(*pair) for pair in pairs)  # type: ignore[return-value]
+def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
+    """AᵀV, likewise."""
+    return _bind(A, V, transposed=True) if V.ndim == 2 else fenced_product(V.T, A).T
 
 
-narrow_product.defjvp(_narrow_jvp, symbolic_zeros=True)
+def _bind(A: Array, V: Array, *, transposed: bool) -> Array:
+    dtype = jnp.result_type(A, V)
+    return _narrow.bind(jnp.asarray(A, dtype), jnp.asarray(V, dtype), transposed=transposed)
 
 
-@custom_vmap
-def _stackable(A: Float[Array, "m n"], V: Float[Array, "n k"]) -> Float[Array, "m k"]:
+def _laid_out(A: Array, V: Array, *, transposed: bool) -> Array:
     width = V.shape[1]
+    if transposed:
+        return fenced_product(V.T, A).T
     if width <= 2 or width % _VECTOR == 0:
         return product(A, V)
     padded = lax.optimization_barrier(jnp.pad(V, [(0, 0), (0, -width % _VECTOR)]))
     return lax.optimization_barrier(product(A, padded))[:, :width]
 
 
-@_stackable.def_vmap
-def _side_by_side(size: int, is_batched: list[bool], A: Array, V: Array) -> tuple[Array, bool]:
-    if is_batched[0]:
-        return product(A, V), True
-    image = _stackable(A, jnp.moveaxis(V, 0, 1).reshape(A.shape[1], -1))
-    return jnp.moveaxis(image.reshape(len(A), size, -1), 1, 0), True
+def _shape(A: Any, V: Any, *, transposed: bool) -> Any:
+    if A.shape[not transposed] != V.shape[0]:
+        raise TypeError(f"Cannot multiply {A.shape[:: -1 if transposed else 1]} by {V.shape}.")
+    return V.update(shape=(A.shape[transposed], V.shape[1]), weak_type=False)
+
+
+def _pull_to_matrix(cotangent: Array, _: Any, V: Array, *, transposed: bool) -> Array:
+    return product(V, cotangent.T) if transposed else product(cotangent, V.T)
+
+
+def _pull_to_columns(cotangent: Array, A: Array, _: Any, *, transposed: bool) -> Array:
+    return _bind(A, cotangent, transposed=not transposed)
+
+
+def _side_by_side(
+    _: Any, operands: tuple[Array, Array], axes: tuple[Any, Any], *, transposed: bool
+) -> tuple[Array, int | None]:
+    A, V = operands
+    if axes[0] is not None:
+        return jax.vmap(lambda A, V: product(A.T if transposed else A, V), axes)(A, V), 0
+    if axes[1] is None:
+        return _bind(A, V, transposed=transposed), None
+    V = jnp.moveaxis(V, axes[1], 1)
+    image = _bind(A, V.reshape(len(V), -1), transposed=transposed)
+    return image.reshape(len(image), *V.shape[1:]), 1
+
+
+# A primitive, because nothing else keeps its layout under `vmap` and in both modes of autodiff.
+_narrow = Primitive("narrow_product")
+_narrow.def_impl(_laid_out)
+_narrow.def_abstract_eval(_shape)
+mlir.register_lowering(_narrow, mlir.lower_fun(_laid_out, multiple_results=False))
+ad.defbilinear(_narrow, _pull_to_matrix, _pull_to_columns)
+batching.fancy_primitive_batchers[_narrow] = _side_by_side
 
 
 def lower_gram(rows: Float[Array, "d n"], h: Float[Array, " n"]) -> Float[Array, "d d"]:

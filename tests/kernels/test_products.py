@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
-from jaxfs.kernels.products import host_gram, narrow_product
+from jaxfs.kernels.products import host_gram, narrow_product, transposed_product
 
 rng = np.random.default_rng(0)
 
@@ -21,8 +21,24 @@ def test_a_narrow_product_is_the_product_alone_or_in_any_batch(width, x64):
         np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
-def test_a_narrow_product_has_second_derivatives_in_both_modes(x64):
-    check_grads(narrow_product, (rng.normal(size=(4, 5)), rng.normal(size=(5, 3))), order=2)
+@pytest.mark.parametrize("axes", [(None, 0), (None, 1), (None, 2), (1, None), (2, 0)])
+def test_a_transposed_product_may_be_batched_along_any_axis(axes, x64):
+    A, V = (
+        rng.normal(size=shape if axis is None else np.insert(shape, axis, 3))
+        for shape, axis in zip([(7, 5), (7, 4)], axes, strict=True)
+    )
+    expected = jax.vmap(lambda A, V: A.T @ V, axes)(A, V)
+    np.testing.assert_allclose(jax.vmap(transposed_product, axes)(A, V), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("multiply", "rows"), [(narrow_product, 5), (transposed_product, 4)])
+def test_a_product_has_second_derivatives_in_both_modes(multiply, rows, x64):
+    check_grads(multiply, (rng.normal(size=(4, 5)), rng.normal(size=(rows, 3))), order=2)
+
+
+def test_a_product_of_unlike_shapes_names_them():
+    with pytest.raises(TypeError, match=r"\(4, 5\) by \(4, 3\)"):
+        jax.jit(narrow_product)(np.ones((4, 5)), np.ones((4, 3)))
 
 
 @pytest.mark.parametrize("shape", [(3, 2), (701, 200)])
