@@ -26,7 +26,7 @@ from jaxfs.solvers.linear.conjugate import conjugate_gradients
 Block = Float[Array, "n m"]
 
 _LOW_RANK, _HIGH_RANK = 96, 320
-_HARD = 150  # a condition number that takes the low rank some 200 steps, so that the high one pays
+_HARD = 50  # a condition number that takes the low rank some 100 steps, so that the high one pays
 _MOST_STEPS = 1000
 
 
