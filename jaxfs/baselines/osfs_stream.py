@@ -6,8 +6,9 @@ from scipy import special
 
 from jaxfs.baselines.independence import FisherZ, GSquared, critical_correlation
 from jaxfs.baselines.osfs_search import Search
+from jaxfs.kernels.correlation import unit_rows
 from jaxfs.kernels.information import equal_width
-from jaxfs.selectors.screen import CorrelationScreen, unit_rows
+from jaxfs.selectors.screen import CorrelationScreen
 from jaxfs.selectors.stream import Arrivals, Stream
 
 

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from jaxfs.inputs.features import Matrix, dense
 from jaxfs.inputs.limits import require_memory
 from jaxfs.inputs.neighbours import find_neighbours
+from jaxfs.kernels.devices import to_device
 from jaxfs.kernels.neighbours import Neighbours
 from jaxfs.objectives.features import DenseFeatures, Features, SparseFeatures
 
@@ -20,7 +21,7 @@ def as_features(X: Matrix) -> Features:
         cells = sp.coo_array(X)
         return jax.device_put(_HostSparse(cells.row, cells.col, cells.data, np.zeros(d), n))  # type: ignore[arg-type]
     require_memory(5 * 8 * n * d, f"Solving with {n:,} rows and {d:,} features")
-    return DenseFeatures(jax.device_put(dense(X)))
+    return DenseFeatures(to_device(dense(X)))
 
 
 class _HostSparse(SparseFeatures):

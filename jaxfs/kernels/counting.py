@@ -25,10 +25,12 @@ class Packed(NamedTuple):
     Attributes:
         sets: For each variable, the rows that take each value but its commonest, then padding.
         n_sets: How many of each variable's sets are not padding.
+        values: The code that each set stands for.
     """
 
     sets: UInt64[np.ndarray, "chunks values d words"]
     n_sets: Int[np.ndarray, " d"]
+    values: Int[np.ndarray, "values d"]
 
 
 def pack(codes: Integer[np.ndarray, "n d"], width: int | None = None) -> Packed:
@@ -44,7 +46,7 @@ def pack(codes: Integer[np.ndarray, "n d"], width: int | None = None) -> Packed:
     n_sets = np.maximum(np.count_nonzero(sizes, axis=0) - 1, 0)
     kept = np.argsort(-sizes, axis=0, kind="stable")[1 : n_sets.max() + 1]
     split = split[kept, np.arange(len(n_sets))]
-    return Packed(np.ascontiguousarray(np.moveaxis(split, 2, 0)), n_sets)
+    return Packed(np.ascontiguousarray(np.moveaxis(split, 2, 0)), n_sets, kept)
 
 
 def unpack(sets: UInt64[np.ndarray, "chunks *sets words"]) -> UInt8[np.ndarray, "*sets rows"]:
@@ -53,12 +55,12 @@ def unpack(sets: UInt64[np.ndarray, "chunks *sets words"]) -> UInt8[np.ndarray, 
     return np.unpackbits(whole.reshape(*whole.shape[:-2], -1), axis=-1)
 
 
-def by_row(sets: UInt64[np.ndarray, "chunks values d words"]) -> UInt64[np.ndarray, "rows eighths"]:
-    """For `repack`: a byte for each row and set, eight sets to a word, then one empty row."""
-    members = unpack(sets)
-    members = members.reshape(-1, members.shape[-1])
-    table = np.zeros((members.shape[1] + 1, -(-len(members) // 8) * 8), dtype=np.uint8)
-    table[:-1, : len(members)] = members.T
+def by_row(codes: Integer[np.ndarray, "n d"], packed: Packed) -> UInt64[np.ndarray, "rows eighths"]:
+    """For `repack`: a byte for each row and set, eight sets to a word, then empty rows."""
+    (n, d), (chunks, n_values, width, words) = codes.shape, packed.sets.shape
+    table = np.zeros((64 * chunks * words + 1, -(-n_values * width // 8) * 8), dtype=bool)
+    for place, values in enumerate(packed.values[:, :d].astype(codes.dtype)):
+        np.equal(codes, values, out=table[:n, place * width : place * width + d])
     return table.view(np.uint64)
 
 

@@ -4,11 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import jax
+import numpy as np
+from jaxtyping import Array
+
+_ALIGNMENT = 64  # bytes; XLA takes over a buffer that starts at a multiple of this
 
 
 def on_cpu() -> bool:
     """False on an accelerator, where a call costs more than a wider batch does."""
     return jax.default_backend() == "cpu"
+
+
+def to_device(array: np.ndarray) -> Array:
+    """`device_put`. On a CPU, NumPy copies: its huge pages make that up to five times as fast."""
+    if on_cpu():
+        room = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+        copy = np.ndarray(array.shape, array.dtype, room, -room.ctypes.data % _ALIGNMENT)
+        copy[...], array = array, copy
+    return jax.device_put(array)
 
 
 def precision() -> str | None:

@@ -23,6 +23,7 @@ from jaxfs.kernels.counting import (
     repack,
     unpack,
 )
+from jaxfs.kernels.devices import to_device
 
 _BLOCK = 128  # rows repacked at a time
 # Measured costs, in units of intersecting two sets on one row.
@@ -43,6 +44,7 @@ class Histograms:
         self, features: Integer[np.ndarray, "n d"], labels: Integer[np.ndarray, "n q"]
     ) -> None:
         n, self._d = features.shape
+        self._codes = features, labels
         self._packed = pack(features, width=_round_up(self._d)), pack(labels)
         sets = [packed.sets for packed in self._packed]
         self.feature_entropy = packed_entropy(sets[0], n)[: self._d]
@@ -54,7 +56,7 @@ class Histograms:
 
     def with_feature(self, s: int) -> Float[np.ndarray, " d"]:
         """I(f;s), for the feature s."""
-        sets, n_sets = self._packed[0]
+        sets, n_sets, _ = self._packed[0]
         with jax.enable_x64(True):
             whole = self._table.features
             joint = _joint_entropy(self._features, whole, sets[:, :, s], n_sets[s], self._terms)
@@ -91,7 +93,7 @@ class Histograms:
         repacked = blocks * (_BLOCK_COST + _BLOCK * (_REPACKING_COST * n_values * d + pairs))
         if repacked >= float(n) * n_values * pairs:
             return None
-        return jax.device_put([by_row(packed.sets) for packed in self._packed])
+        return [*map(to_device, map(by_row, self._codes, self._packed, strict=True))]
 
     def _by_feature(self, padded: Float[Array, "*q width"]) -> Float[np.ndarray, "d *q"]:
         return np.asarray(padded).T[: self._d]

@@ -68,7 +68,7 @@ def pairwise_information(codes: Integer[np.ndarray, "n d"]) -> Float[np.ndarray,
     n, d = codes.shape
     n_tiles = -(-d // _TILE)
     size = -(-d // n_tiles)
-    sets, n_sets = pack(codes, width=n_tiles * size)
+    sets, n_sets, _ = pack(codes, width=n_tiles * size)
     entropies = packed_entropy(sets, n)
     result = np.zeros((n_tiles * size, n_tiles * size))
     order = np.argsort(-n_sets, kind="stable")

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
+from jaxfs.kernels.devices import to_device
 from jaxfs.objectives.features import DenseFeatures, Features, Gram, Scale
 from jaxfs.objectives.module import Module
 
@@ -53,6 +54,6 @@ class Data(Module):
 
 
 def _floats(array: Any, dtype: Any = None) -> Array:
-    array = array if isinstance(array, jax.Array) else jax.device_put(np.asarray(array))
+    array = array if isinstance(array, jax.Array) else to_device(np.asarray(array))
     dtype = dtype or jnp.result_type(array, 0.0)
     return array if array.dtype == dtype else array.astype(dtype)

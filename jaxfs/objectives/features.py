@@ -11,7 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from jaxfs.kernels.devices import on_cpu
+from jaxfs.kernels.devices import on_cpu, to_device
 from jaxfs.kernels.namespaces import is_traced
 from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
 from jaxfs.kernels.products import host_gram, narrow_product, product, transposed_product
@@ -157,7 +157,7 @@ class DenseFeatures(Features):
         if d > min(max(n, 256), 2 * n, _LARGEST_GRAM):
             return Gram(self, middle, None)
         if middle is None and on_cpu() and not is_traced(self):
-            return Gram(self, None, jax.device_put(host_gram(np.asarray(self.array))))
+            return Gram(self, None, to_device(host_gram(np.asarray(self.array))))
         return Gram(self, middle, _form(self, middle))
 
 

@@ -17,7 +17,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, Integer
 
-from jaxfs.kernels.devices import precision
+from jaxfs.kernels.correlation import unit_rows
+from jaxfs.kernels.devices import full_precision
+from jaxfs.kernels.namespaces import is_traced
 from jaxfs.kernels.rough import positive_size, refine
 
 
@@ -43,14 +45,15 @@ class Rules(NamedTuple):
         return (relevance > self.irrelevant) | ((relevance >= self.strong) & (relevance > 0))
 
 
-def relevance(column: Float[Array, " n"], labels: Float[Array, "q n"]) -> Float[Array, ""]:
-    """The mean of |Pearson(column, label)|, for labels that are centred and of unit length."""
-    shifted = column - column[0]  # exactly 0 if constant, which centring alone need not give
-    largest = jnp.abs(shifted).max()
-    scaled = shifted / jnp.where(largest > 0, largest, 1)  # so that the squares stay in range
-    centred = scaled - scaled.mean()
-    length = jnp.sqrt(jnp.where(largest > 0, (centred**2).sum(), 1))
-    return jnp.abs(jnp.matmul(labels, centred, precision=precision())).mean() / length
+@full_precision()
+def relevance(columns: Float[Any, "*m n"], labels: Float[Any, "q n"]) -> Float[Any, " *m"]:
+    """The mean of |Pearson(column, label)|, for labels that are centred and of unit length.
+
+    Contiguous NumPy columns all run the same instructions, so a column's rounding does not depend
+    on which others come with it.
+    """
+    xp = jnp if is_traced(columns, labels) else columns.__array_namespace__()
+    return abs(xp.vecdot(unit_rows(columns)[..., None, :], labels)).mean(axis=-1)
 
 
 def explained_by_any(

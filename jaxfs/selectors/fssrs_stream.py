@@ -5,18 +5,16 @@ from itertools import compress
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float, Int, Integer
 
+from jaxfs.kernels.correlation import unit_rows
 from jaxfs.kernels.information import equal_width
 from jaxfs.objectives import fssrs
 from jaxfs.objectives.fssrs import Decision, Rules
-from jaxfs.selectors.screen import CorrelationScreen, unit_rows
+from jaxfs.selectors.screen import CorrelationScreen
 from jaxfs.selectors.stream import Arrivals, Stream
 
-_RELEVANCE_TILE = 8
 _TILE = 64
 _NAMES = np.array([decision.name.lower() for decision in Decision])
 
@@ -95,7 +93,7 @@ class FSSRSStream(Stream):
 
     def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
         indices, columns, categorical = arrivals
-        relevance = self._relevance(columns)
+        relevance = fssrs.relevance(columns.compress(self._labelled, axis=1), self._labels)
         if relevance.max() > self._largest:
             self._rise_to(float(relevance.max()))
         chosen = self._rules.consider(relevance / self._scale)
@@ -112,15 +110,6 @@ class FSSRSStream(Stream):
             considered = self._rules.consider(_relevance_of(self._held) / relevance)
             self._held = list(compress(self._held, considered))
             self._judge = Judge(self._rules, self._joint, self._n_bins)
-
-    def _relevance(self, columns: Float[np.ndarray, "m n"]) -> Float[np.ndarray, " m"]:
-        counted = columns if self._labelled.all() else columns[:, self._labelled]
-        with jax.enable_x64(True):
-            parts = [
-                _relevance_of_tile(tile, count, self._labels)
-                for tile, count in _tiles(counted, _RELEVANCE_TILE, np.dtype(float))
-            ]
-        return np.concatenate([np.asarray(part) for part in parts])[: len(columns)]
 
 
 class Judge:
@@ -198,15 +187,3 @@ def _tiles(
         tile = np.zeros((size, len(part[0])), dtype)
         tile[: len(part)] = part
         yield tile, len(part)
-
-
-@jax.jit
-def _relevance_of_tile(
-    tile: Float[Array, "m n"], count: int, labels: Float[Array, "q n"]
-) -> Float[Array, " m"]:
-    """Every column runs the same instructions, so its rounding cannot depend on the chunking."""
-
-    def one(i: Array, result: Array) -> Array:
-        return result.at[i].set(fssrs.relevance(tile[i], labels))
-
-    return lax.fori_loop(0, count, one, jnp.zeros(len(tile)))

@@ -11,16 +11,6 @@ _LEAST_SPREAD = 1e-6  # of Σx², below which Σx² − n·mean² has cancelled 
 _UNDERFLOW = 1e-280
 
 
-def unit_rows(rows: Float[np.ndarray, "m n"]) -> Float[np.ndarray, "m n"]:
-    """Each row centred and of length 1, so that products are correlations. A constant row is 0."""
-    result = rows - rows[:, :1]
-    largest = np.abs(result).max(axis=1, keepdims=True)
-    result /= np.where(largest > 0, largest, 1)
-    result -= result.mean(axis=1, keepdims=True)
-    result /= np.where(largest > 0, np.sqrt(np.vecdot(result, result))[:, None], 1)
-    return result
-
-
 class CorrelationScreen:
     """Estimates the mean over labels of |Pearson(column, label)| without centring the column.
 
