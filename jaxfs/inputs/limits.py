@@ -40,12 +40,12 @@ _REMEDIES = {
     "labels": "Leave out the rarest, and check that the target is not an identifier.",
     "categories": "Merge the rare ones, or leave the column out if it is an identifier.",
 }
+_SURELY_FITS = 3e7  # bytes; asking the system would take a tenth of a small fit
 
 
 def require_memory(n_bytes: float, what: str) -> None:
     """Raise an error that gives the size, if `what` needs more memory than the machine has."""
-    total = psutil.virtual_memory().total
-    if n_bytes > total:
+    if n_bytes > _SURELY_FITS and n_bytes > (total := psutil.virtual_memory().total):
         raise ValueError(
             f"{what} needs about {n_bytes / 1e9:,.1f} GB of memory, "
             f"and this machine has {total / 1e9:,.1f} GB."

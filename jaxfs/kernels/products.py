@@ -92,20 +92,20 @@ ad.defbilinear(_narrow, _pull_to_matrix, _pull_to_columns)
 batching.fancy_primitive_batchers[_narrow] = _side_by_side
 
 
-def lower_gram(rows: Float[Array, "d n"], h: Float[Array, " n"]) -> Float[Array, "d d"]:
-    """rows·diag(h)·rowsᵀ, in panels of columns. Only the lower triangle is right."""
+def lower_gram(rows: Float[Array, "d n"], columns: Float[Array, "n d"]) -> Float[Array, "d d"]:
+    """A symmetric product such as XᵀMX, in panels of columns. Only the lower triangle is right."""
     d, start, panels = len(rows), 0, []
-    for some in jnp.array_split(rows, min(max(d // _PANEL, 1), _MOST_PANELS)):
-        panel = narrow_product(rows[start:], h[:, None] * some.T)
+    for some in jnp.array_split(columns, min(max(d // _PANEL, 1), _MOST_PANELS), axis=1):
+        panel = narrow_product(rows[start:], some)
         panels.append(jnp.pad(panel, [(start, 0), (0, 0)]))
-        start += len(some)
+        start += some.shape[1]
     return jnp.hstack(panels)
 
 
 def host_gram(X: Float[np.ndarray, "n d"]) -> Float[np.ndarray, "d d"]:
     """XᵀX by BLAS's symmetric product, which XLA lacks and which takes half the work."""
     n, d = X.shape
-    pieces = min(count_cores(), n * d * d // 10**7, max(2 * n // d, 2))
+    pieces = min(count_cores(), n * d * d // 30_000_000, max(2 * n // d, 2))
     with one_blas_thread():
         first, *rest = on_all_cores(lambda part: part.T @ part, np.array_split(X, max(pieces, 1)))
     for other in rest:

@@ -57,9 +57,14 @@ def soft_scatter(
     """
     F = F[:, F.any(axis=0)]
     weights = F.sum(axis=1)
-    centred = X - weights @ X / weights.sum()
-    between = ((F.T @ centred) ** 2 / F.sum(axis=0)[:, None]).sum(axis=0)
-    mean = centred.mean(axis=0)
-    total, squares = np.stack([weights, np.ones(len(X))]) @ np.square(centred, out=centred)
-    length = squares - len(X) * mean**2
+    centre, (n, d) = weights @ X / weights.sum(), X.shape
+    of_sums, of_squares = np.column_stack([F, np.ones(n)]), np.column_stack([weights, np.ones(n)])
+    sums, (total, squares) = np.zeros((F.shape[1] + 1, d)), np.zeros((2, d))
+    height = max(64, CACHED_CELLS // d)
+    for rows in (slice(top, top + height) for top in range(0, n, height)):
+        block = X[rows] - centre
+        sums += of_sums[rows].T @ block
+        total, squares = (total, squares) + of_squares[rows].T @ np.square(block, out=block)
+    between = (sums[:-1] ** 2 / F.sum(axis=0)[:, None]).sum(axis=0)
+    length = squares - sums[-1] ** 2 / n
     return between / length, np.maximum(total - between, 0) / length

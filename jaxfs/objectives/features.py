@@ -14,7 +14,13 @@ from jaxtyping import Array, Float, Int
 from jaxfs.kernels.devices import on_cpu, to_device
 from jaxfs.kernels.namespaces import is_traced
 from jaxfs.kernels.neighbours import Neighbours, nearest_neighbours
-from jaxfs.kernels.products import host_gram, narrow_product, product, transposed_product
+from jaxfs.kernels.products import (
+    host_gram,
+    lower_gram,
+    narrow_product,
+    product,
+    transposed_product,
+)
 from jaxfs.objectives.operators import Diagonal, Operator, Scalable, Symmetric, apply, row_norms
 
 type Scale = Literal["standard", "centre", "minmax"] | None
@@ -110,16 +116,8 @@ class Gram(Operator):
 
 @jax.jit
 def _form(X: Features, middle: Symmetric | None) -> Float[Array, "d d"]:
-    """XᵀMX. A large one is computed in blocks, on and below the diagonal only."""
-    rows = X.dense().T
-    if len(rows) < 384:
-        return product(rows, apply(middle, rows.T))
-    left = jnp.array_split(rows, 3)
-    right = left if middle is None else jnp.array_split((middle @ rows.T).T, 3)
-    lower = [[product(a, b.T) for b in right[: i + 1]] for i, a in enumerate(left)]
-    return jnp.block(
-        [row + [below[i].T for below in lower[i + 1 :]] for i, row in enumerate(lower)]
-    )
+    lower = jnp.tril(lower_gram(X.dense().T, apply(middle, X.dense())))
+    return lower + jnp.tril(lower, -1).T
 
 
 class DenseFeatures(Features):

@@ -4,6 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 import equinox as eqx
@@ -32,9 +33,9 @@ class Part(_Base):
         """Of the given keywords, one may be no option. That one names the weight."""
         others = [name for name in given if name not in options]
         for name in others:
-            _refuse_misspelling(owner, name, [*options, *(f.name for f in fields(self))])  # type: ignore[arg-type]
-        misspelt = [name for name in others if hint(name, options)]
+            _refuse_misspelling(owner, name, (*options, *(f.name for f in fields(self))))  # type: ignore[arg-type]
         if len(others) > 1:
+            misspelt = [name for name in others if hint(name, options)]
             raise ValueError(
                 f"{owner} takes one weight, but {' and '.join(others)} are not among its options "
                 f"({', '.join(options) or 'it has none'}).{hint((misspelt + others)[0], options)}"
@@ -108,7 +109,8 @@ class Term(Part):
         }
 
 
-def _refuse_misspelling(owner: str, name: str, known: list[str]) -> None:
+@lru_cache(maxsize=512)
+def _refuse_misspelling(owner: str, name: str, known: tuple[str, ...]) -> None:
     """Any name can be a weight, so a misspelt option would otherwise become one unnoticed."""
     stem = name.rstrip("0123456789")
     rivals = [other for other in known if other.rstrip("0123456789") != stem]

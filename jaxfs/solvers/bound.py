@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Scalar
 
-from jaxfs.kernels.products import lower_gram
 from jaxfs.objectives.features import DenseFeatures, Features, Gram
 from jaxfs.objectives.forms import Quadratic, RowNorms
 from jaxfs.objectives.module import Module
@@ -69,12 +68,17 @@ class Bound(Module):
         precondition: Linear = lambda g: {b: solves[b](g[b]) for b in g}  # noqa: E731
         return minus(blocks, conjugate_gradients(hessian, precondition, gradient, 50, tol=1e-2))
 
-    def form_gram(self) -> Float[Array, "d d"] | None:
-        """The part Σ c·XᵀMX of the Hessian in W, if that is factorised as a d×d matrix."""
-        X, grams = self.problem.data.X, self._through_x().values()
+    def form_gram(self, *, even: bool = False) -> Float[Array, "d d"] | None:
+        """The part Σ c·XᵀMX of the Hessian in W, if that is factorised as a d×d matrix.
+
+        With `even`, a norm's rows must share one size, and the data's own XᵀX then serves.
+        """
+        X, grams = self.problem.data.X, self._through_x()
         if not grams or X.shape[0] < X.shape[1] or not _affords_factors(X, 1):
             return None
-        return jnp.asarray(sum(c * _formed(gram) for c, gram in grams))
+        for name in grams.keys() & self.sizes.keys() if even else ():
+            grams[name] = grams[name][0] / self.sizes[name][0], self.problem.data.gram
+        return jnp.asarray(sum(c * gram.dense() for c, gram in grams.values()))
 
     def _term(self, name: str, blocks: Blocks) -> Scalar:
         problem = self.problem
@@ -140,13 +144,6 @@ def _penalties(problem: Problem) -> dict[str, Any]:
 
 def _affords_factors(X: Features, systems: int) -> bool:
     return isinstance(X, DenseFeatures) and systems * min(X.shape) * X.shape[1] <= _LARGEST_FACTORS
-
-
-def _formed(gram: Gram) -> Float[Array, "d d"]:
-    if gram.formed is not None or not isinstance(gram.middle, Diagonal):
-        return gram.dense()
-    lower = jnp.tril(lower_gram(gram.X.dense().T, gram.middle.entries))
-    return lower + jnp.tril(lower, -1).T
 
 
 def _ridge(

@@ -101,7 +101,7 @@ class Lagrangian(Solver):
 @jax.jit
 def _fix(problem: Problem, solver: Lagrangian) -> _Fixed:
     X, Y = problem.data.X, problem.data.Y
-    fixed = _Fixed(X.dense(), X.dense().T, Y.T, invert_ridge(X, solver.nu))
+    fixed = _Fixed(X.dense(), X.dense().T, Y.T, invert_ridge(problem.data.gram, solver.nu))
     return jax.tree.map(jnp.float32, fixed) if solver.rough else fixed
 
 

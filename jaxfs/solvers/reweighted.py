@@ -1,5 +1,6 @@
 """Iteratively reweighted least squares."""
 
+import math
 from typing import NamedTuple, Self
 
 import equinox as eqx
@@ -15,8 +16,8 @@ from jaxfs.solvers.blocks import choose, minus, plus
 from jaxfs.solvers.bound import Bound, Sizes, reweighted_majoriser, sizes_at
 
 _NEGLIGIBLE = 1e-2  # of the largest size; a smaller one may be set to zero outright
-_DRIFT = 0.4  # a Gram matrix is kept while its rows' sizes stay within this, in logarithm,
-_STRAYS = 4  # but for this many rows, each of which costs about one conjugate-gradient step
+_DRIFT = 0.4  # a Gram matrix is kept while its rows' sizes drift less, in mean logarithm,
+_STRAYS = 4  # and only this many drift far, each of which costs about one conjugate-gradient step
 
 
 class _Kept(NamedTuple):
@@ -73,21 +74,20 @@ class Reweighted(Solver):
     def start(self, problem: Problem) -> Blocks:
         """In place of a penalised block of zeros, a ridge solution, as is usual."""
         start, metric = problem.start, problem.metric()
-        sizes = {name: jnp.full_like(s, s.mean()) for name, s in sizes_at(problem, start).items()}
+        sizes = _evened(sizes_at(problem, start))
         for name, penalty in problem.penalties.items():
             # The size at which the rows together would about explain the whole loss.
             typical = jnp.sqrt(problem.scales.size / metric[penalty.block] / sizes[name].size)
             sizes[name] = jnp.broadcast_to(typical, sizes[name].shape)
         is_zero = jnp.array([~start[p.block].any() for p in problem.penalties.values()], bool)
-        return choose(is_zero.any(), Bound(problem, sizes).minimiser(start), start)
+        gram = Bound(problem, sizes).form_gram(even=True)
+        return choose(is_zero.any(), Bound(problem, sizes, gram).minimiser(start), start)
 
     def init(self, problem: Problem, point: Point) -> _Memory:
         sizes, one = sizes_at(problem, point.blocks), jnp.ones((), point.parts.dtype)
-        gram = jax.eval_shape(Bound(problem, sizes).form_gram)
-        if gram is None or not self.accelerated or not sizes.keys() & problem.terms.keys():
-            return _Memory(sizes, sizes, one, one, one, None)
-        unformed = _Kept(jnp.zeros(gram.shape, gram.dtype), jax.tree.map(jnp.zeros_like, sizes))
-        return _Memory(sizes, sizes, one, one, one, unformed)
+        gram = Bound(problem, _evened(sizes)).form_gram(even=True)
+        keeps = gram is not None and self.accelerated and sizes.keys() & problem.terms.keys()
+        return _Memory(sizes, sizes, one, one, one, _Kept(gram, _evened(sizes)) if keeps else None)
 
     def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
         sizes, previous, streak, trust, length, kept = memory
@@ -134,9 +134,14 @@ class Reweighted(Solver):
         return guess
 
 
+def _evened(sizes: Sizes) -> Sizes:
+    return {name: jnp.full_like(each, each.mean()) for name, each in sizes.items()}
+
+
 def _refreshed(problem: Problem, sizes: Sizes, kept: _Kept) -> _Kept:
     """The kept Gram matrix, or a new one if it would no longer precondition well."""
     ratios = [kept.sizes[name] / sizes[name] for name in problem.terms if name in sizes]
-    strays = abs(jnp.log(jnp.concatenate(ratios))) > _DRIFT
-    is_stale = (strays.sum() > _STRAYS) | strays.all()
+    drifts, (n, d) = abs(jnp.log(jnp.concatenate(ratios))), problem.data.X.shape
+    strays = drifts > math.log1p(n / d / 2)  # a row's typical leverage is d/n
+    is_stale = (strays.sum() > _STRAYS) | (drifts.mean() > _DRIFT)
     return lax.cond(is_stale, lambda: _Kept(Bound(problem, sizes).form_gram(), sizes), lambda: kept)

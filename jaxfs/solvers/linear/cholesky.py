@@ -16,6 +16,6 @@ def weighted_cholesky(
     R: Float[Array, "d n"], h: Float[Array, " n"], alpha: ScalarLike, L: Float[Array, "d d"]
 ) -> Float[Array, "d d"]:
     """The lower factor of R·diag(h)·Rᵀ + αL, its diagonal raised by rounding so that one exists."""
-    matrix = lower_gram(R, h) + alpha * L
+    matrix = lower_gram(R, h[:, None] * R.T) + alpha * L
     matrix *= 1 + rounding(matrix) * jnp.eye(len(R), dtype=R.dtype)
     return lax.linalg.cholesky(matrix, symmetrize_input=False)

@@ -7,7 +7,7 @@ from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxfs.kernels.products import product
-from jaxfs.objectives.features import Features, Gram
+from jaxfs.objectives.features import Gram
 from jaxfs.objectives.operators import Diagonal, Symmetric, apply, as_array
 
 Columns = Float[Array, "m ..."]
@@ -27,10 +27,10 @@ def factor_ridge(A: Symmetric, variances: Float[Array, " d"]) -> Partial:
 
 
 @jax.jit
-def invert_ridge(X: Features, nu: Float[ArrayLike, ""]) -> Float[Array, "m m"]:
+def invert_ridge(A: Gram, nu: Float[ArrayLike, ""]) -> Float[Array, "m m"]:
     """(XᵀX + νI)⁻¹, or (XXᵀ + νI)⁻¹ if X is wide. Products are quicker than substitution."""
-    (n, d), array = X.shape, X.dense()
-    gram = product(array, array.T) if n < d else product(array.T, array)
+    (n, d), X = A.X.shape, A.X.dense()
+    gram = product(X, X.T) if n < d else A.dense()
     identity = jnp.eye(len(gram), dtype=gram.dtype)
     return factor_ridge(gram, identity.diagonal() / nu)(identity)
 
