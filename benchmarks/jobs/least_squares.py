@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks import Job, benchmark_arrays
 
 GAP = 1e-6
-SPARSE = ("arts", "enron", "pcmac")
+SPARSE = ("arts", "enron", "pcmac", "bibtex")
 Call = Callable[[], Any]
 
 
@@ -127,7 +127,7 @@ JOBS = [
         target=2,
     )
     for title, fractions, names in [
-        ("one fit", np.array([0.1]), "arts scene warpar10p enron pcmac"),
+        ("one fit", np.array([0.1]), "arts scene warpar10p enron pcmac musk2 bibtex colon"),
         ("20 penalties", np.geomspace(0.9, 0.01, 20), "arts scene warpar10p"),
     ]
     for name in names.split()
