@@ -3,10 +3,12 @@
 import abc
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxfs.kernels.devices import full_precision
+from jaxfs.kernels.products import narrow_product
 from jaxfs.objectives.module import Module
 
 
@@ -86,7 +88,8 @@ class Diagonal(Operator):
 def apply(left: Symmetric | None, V: Array, right: Symmetric | None = None) -> Array:
     """left @ V @ right, where None is the identity."""
     with full_precision():
-        V = V if left is None else left @ V
+        if left is not None:
+            V = narrow_product(left, V) if isinstance(left, jax.Array) else left @ V
         return V if right is None else V @ right
 
 

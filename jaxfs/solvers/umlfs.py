@@ -23,7 +23,7 @@ from jaxfs.objectives.operators import Diagonal, Symmetric, as_array
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.linear.cholesky import rounding, weighted_cholesky
-from jaxfs.solvers.linear.shifted import Sketch, similarity_product, sketch, solve_shifted
+from jaxfs.solvers.linear.shifted import Sketch, sketch, solve_shifted
 from jaxfs.solvers.rules import Update
 
 Weights = Float[Array, "d m"]
@@ -64,6 +64,7 @@ def _update_F(
     W: Weights,
     F: Labels,
     H: Array,
+    image: Labels,
     data: Data,
     terms: Named,
     weights: Named,
@@ -73,7 +74,7 @@ def _update_F(
     if near is None:
         return {"F": fitted}
     beta, similarity = weights["rows"], terms["rows"].left
-    held, spread = Diagonal(H) @ F, beta * similarity_product(similarity, F)
+    held, spread = Diagonal(H) @ F, beta * image
     # First the best multiple of F. Correcting one that is far too large would cancel its digits.
     bend = ((held + spread) * F).sum()
     factor = jnp.where(bend > 0, (held * fitted).sum() / bend, 1)
@@ -104,7 +105,9 @@ def _update_W(
 
 
 def _update_H(W: Weights, F: Labels, data: Data, terms: Named) -> dict[str, Array]:
-    return {"H": terms["loss"].weights(data.X @ W - F)}
+    """With it ΛF for the next step, which comes free: evaluating the objective needs it too."""
+    image = terms["rows"].product(F) if "rows" in terms else F
+    return {"H": terms["loss"].weights(data.X @ W - F), "image": image}
 
 
 @jax.jit

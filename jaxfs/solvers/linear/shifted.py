@@ -18,7 +18,7 @@ from jaxtyping import Array, Bool, Float, Scalar
 
 from jaxfs.kernels.devices import full_precision
 from jaxfs.kernels.products import narrow_product
-from jaxfs.objectives.operators import Operator, Symmetric, as_array
+from jaxfs.objectives.operators import Symmetric, apply, as_array
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
@@ -69,11 +69,6 @@ def _unformed_rank(n: int, d: int) -> int:
     return max(200, min(6 * d, 1200, 20_000_000 // n))
 
 
-def similarity_product(matrix: Symmetric, V: Block) -> Block:
-    """Λ·V."""
-    return matrix @ V if isinstance(matrix, Operator) else narrow_product(matrix, V)
-
-
 def solve_shifted(
     h: Float[Array, " n"],
     beta: Scalar,
@@ -85,7 +80,7 @@ def solve_shifted(
     """An x at which xᵀ(diag(h) + β·Λ)x − 2·bᵀx is within about `slack` of its minimum."""
 
     def times(V: Block) -> Block:
-        return h[:, None] * V + beta * similarity_product(matrix, V)
+        return h[:, None] * V + beta * apply(matrix, V)
 
     def solve(near: Sketch) -> Block:
         return conjugate_gradients(times, _woodbury(h, beta, near), b, _MOST_STEPS, slack=slack)
@@ -116,8 +111,8 @@ def _woodbury(h: Float[Array, " n"], beta: Scalar, near: Sketch) -> Callable[[Bl
     lower = weighted_cholesky(U, beta * inverse[:, 0], 1.0, identity)
     root = solve_triangular(lower, identity, lower=True)
 
-    def apply(V: Block) -> Block:
+    def solve(V: Block) -> Block:
         along = ((root @ narrow_product(U, inverse * V)).T @ root).T
         return inverse * (V - beta * narrow_product(transposed, along))
 
-    return apply
+    return solve
