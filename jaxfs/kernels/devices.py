@@ -17,9 +17,10 @@ def on_cpu() -> bool:
 
 def to_device(array: np.ndarray) -> Array:
     """`device_put`. On a CPU, NumPy copies: its huge pages make that up to five times as fast."""
-    if on_cpu():
+    if on_cpu() and array.dtype.kind in "biuf":  # JAX refuses the others by name
         room = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
-        copy = np.ndarray(array.shape, array.dtype, room, -room.ctypes.data % _ALIGNMENT)
+        start = -room.ctypes.data % _ALIGNMENT
+        copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
         copy[...], array = array, copy
     return jax.device_put(array)
 
