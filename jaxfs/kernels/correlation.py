@@ -10,7 +10,7 @@ def unit_rows(rows: Float[Any, "*m n"]) -> Float[Any, "*m n"]:
     xp = rows.__array_namespace__()
     result = rows - rows[..., :1]  # exactly 0 if constant, which centring alone need not give
     largest = abs(result).max(axis=-1, keepdims=True)
-    result /= xp.where(largest > 0, largest, 1)  # so that the squares stay in range
+    result = result / xp.where(largest > 0, largest, 1)  # so that the squares stay in range
     result -= result.mean(axis=-1, keepdims=True)
     result /= xp.sqrt(xp.where(largest > 0, xp.vecdot(result, result)[..., None], 1))
     return result

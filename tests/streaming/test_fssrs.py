@@ -184,6 +184,13 @@ def test_a_sweep_equals_single_fits_under_one_compilation(compilations):
     assert compilations == []
 
 
+def test_the_relevance_of_whole_numbers_is_their_correlation():
+    column, label = np.array([1, 2, 4]), np.array([-1, 0, 1]) / np.sqrt(2)
+    assert criterion.relevance(column, label[None]) == pytest.approx(
+        np.corrcoef(column, label)[0, 1]
+    )
+
+
 def test_the_pure_criterion_maps_over_thresholds(x64):
     X, D = problem(2)
     X = X[:, np.ptp(X, axis=0) > 0]
