@@ -154,7 +154,7 @@ class Judge:
         """The largest |POS| of each column on any one feature kept before."""
         self._kept_tiles = [tile for tile in self._kept_tiles if tile[1] == _TILE]
         rest = self._kept_codes[len(self._kept_tiles) * _TILE :]
-        self._kept_tiles += _tiles(rest, _TILE, codes.dtype)
+        self._kept_tiles += _tiles(rest, codes.dtype)
         sizes = [_explained_by_any(*tile, codes, self._n_codes) for tile in self._kept_tiles]
         return np.max([np.zeros(_TILE, np.int32), *map(np.asarray, sizes)], axis=0)
 
@@ -178,12 +178,10 @@ def _varying_labels(D: Float[np.ndarray, "n q"]) -> Float[np.ndarray, "v n"]:
     return unit_rows(D.T[varies])
 
 
-def _tiles(
-    rows: Sequence[np.ndarray] | np.ndarray, size: int, dtype: np.dtype
-) -> Iterator[tuple[np.ndarray, int]]:
-    """The rows, `size` at a time and padded with zeros, and how many of each tile's are real."""
-    for start in range(0, len(rows), size):
-        part = rows[start : start + size]
-        tile = np.zeros((size, len(part[0])), dtype)
+def _tiles(rows: Sequence[np.ndarray], dtype: np.dtype) -> Iterator[tuple[np.ndarray, int]]:
+    """The rows, a tile at a time and padded with zeros, and how many of each tile's are real."""
+    for start in range(0, len(rows), _TILE):
+        part = rows[start : start + _TILE]
+        tile = np.zeros((_TILE, len(part[0])), dtype)
         tile[: len(part)] = part
         yield tile, len(part)

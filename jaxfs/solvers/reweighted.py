@@ -85,9 +85,9 @@ class Reweighted(Solver):
 
     def init(self, problem: Problem, point: Point) -> _Memory:
         sizes, one = sizes_at(problem, point.blocks), jnp.ones((), point.parts.dtype)
-        gram = Bound(problem, _evened(sizes)).form_gram(even=True)
-        keeps = gram is not None and self.accelerated and sizes.keys() & problem.terms.keys()
-        return _Memory(sizes, sizes, one, one, one, _Kept(gram, _evened(sizes)) if keeps else None)
+        keeps, evened = self.accelerated and sizes.keys() & problem.terms.keys(), _evened(sizes)
+        gram = Bound(problem, evened).form_gram(even=True) if keeps else None
+        return _Memory(sizes, sizes, one, one, one, None if gram is None else _Kept(gram, evened))
 
     def step(self, problem: Problem, point: Point, memory: _Memory) -> tuple[Point, _Memory]:
         sizes, previous, streak, trust, length, kept = memory
