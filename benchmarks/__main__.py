@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("patterns", nargs="*", help='text or a glob within "module: name @ data"; default all')
     add("--quick", action="store_true", help="only the jobs marked as quick")
-    add("--budget", type=float, default=1, help="seconds of warm calls for each side (default 1)")
+    add("--budget", type=float, default=2, help="seconds of warm calls for each side (default 2)")
     add("--results", type=Path, default=Path(__file__).with_name("results.json"), help="the file")
     add("--ours", action="store_true", help="leave out the peers")
     mode = parser.add_mutually_exclusive_group().add_argument

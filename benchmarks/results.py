@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.discovery import Address
-from benchmarks.timing import time_side
+from benchmarks.timing import time_sides
 
 FORMAT = 1
 COLUMNS = ("Job", "Data", "Interface", "Cold", "Warm", "Peak MB")
@@ -42,8 +42,8 @@ class Result:
 def measure(address: Address, budget: float, *, with_peers: bool = True) -> Result:
     """Time every side of a job, and check each peer's answer against ours."""
     job = address.job
-    inputs = job.inputs()
-    ours = time_side(address, None, inputs, budget)
+    inputs, names = job.inputs(), list(job.peers) if with_peers else []
+    ours, *theirs = time_sides(address, names, inputs, budget)
     result = Result(
         name=job.name,
         data=job.data,
@@ -54,7 +54,7 @@ def measure(address: Address, budget: float, *, with_peers: bool = True) -> Resu
         warm=_rounded(ours.warm),
         peak_mb=round(ours.peak_mb),
     )
-    peers = {name: time_side(address, name, inputs, budget) for name in job.peers if with_peers}
+    peers = dict(zip(names, theirs, strict=True))
     if peers:
         result.peer, fastest = min(peers.items(), key=lambda item: item[1].warm)
         result.peer_threads = fastest.threads
