@@ -56,7 +56,9 @@ def time_sides(
 class _Side:
     """A process that has made its first call, for the named peer or, given None, for us."""
 
-    def __init__(self, process: Executor, address: Address, peer: str | None, inputs: Inputs):
+    def __init__(
+        self, process: Executor, address: Address, peer: str | None, inputs: Inputs
+    ) -> None:
         self.process = process
         self.counts = [None] if peer is None else address.job.peer_threads
         self.cold, self.answer, is_enough = process.submit(_begin, address, peer, inputs).result()

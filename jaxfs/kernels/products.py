@@ -49,7 +49,8 @@ def _bind(A: Array, V: Array, *, transposed: bool) -> Array:
 def _laid_out(A: Array, V: Array, *, transposed: bool) -> Array:
     width = V.shape[1]
     if transposed:
-        return fenced_product(V.T, A).T
+        fenced = jnp.tensordot(lax.optimization_barrier(V), A, (0, 0), precision=precision())
+        return lax.optimization_barrier(fenced).T
     if width <= 2 or width % _VECTOR == 0:
         return product(A, V)
     padded = lax.optimization_barrier(jnp.pad(V, [(0, 0), (0, -width % _VECTOR)]))
