@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Float, Int
 
 from jaxfs.inputs.features import LARGEST, Matrix, require_finite
+from jaxfs.kernels.threads import in_shares
 
 
 class Columns:
@@ -17,8 +18,13 @@ class Columns:
         self._X = X
         weights: np.ndarray = np.random.default_rng(0).random(X.shape[:1])
         weights /= weights.sum()
-        # Equal columns have equal sums if added in the same order, which BLAS may not do.
-        self._means = weights @ X if sp.issparse(X) else np.einsum("i,ij->j", weights, X)
+
+        def add(rows: slice) -> Float[np.ndarray, " d"]:
+            """Equal columns have equal sums if added in the same order, which BLAS may not do."""
+            return np.einsum("i,ij->j", weights[rows], X[rows])
+
+        with np.errstate(invalid="ignore", over="ignore"):
+            self._means = weights @ X if sp.issparse(X) else sum(in_shares(add, *X.shape))
 
     def require_finite(self, names: Sequence[str] | None = None) -> None:
         """Raise an error that names the first cell that is NaN, infinite or too large to square."""
@@ -41,9 +47,7 @@ class Columns:
         _, group, sizes = np.unique(self._means, return_inverse=True, return_counts=True)
         suspects = np.flatnonzero(sizes[group] > 1)
         groups = defaultdict(list)
-        for column, content in zip(
-            suspects, _contents(take_columns(self._X, suspects)), strict=True
-        ):
+        for column, content in zip(suspects, _contents(self._X[:, suspects]), strict=True):
             groups[content].append(column)
         return [np.array(members) for members in groups.values() if len(members) > 1]
 

@@ -43,7 +43,7 @@ def as_matrix(y: Any) -> Float[np.ndarray, "n q"]:
 def as_labels(y: Any, method: str) -> Float[np.ndarray, "n q"]:
     """A 0/1 label matrix, for the method of that name."""
     Y = as_matrix(y)
-    for row, column in np.argwhere((Y != 0) & (Y != 1))[:1]:
+    for row, column in _first((Y != 0) & (Y != 1)):
         others = "FSSRS takes label distributions, and RMLFS any numeric target."
         raise ValueError(
             f"Unknown label type: {method} needs 0/1 labels or classes, but Y has "
@@ -61,7 +61,7 @@ def as_distributions(y: Any, method: str) -> Float[np.ndarray, "n q"]:
             f"Unknown label type: {method} needs label distributions, 0/1 labels or classes, but "
             f"the target is one continuous column. {_IF_MEASURED}"
         )
-    for row, column in np.argwhere(Y < 0)[:1]:
+    for row, column in _first(Y < 0):
         raise ValueError(
             f"{method} needs label distributions or 0/1 labels, but Y is negative in column "
             f"{column}, row {row}. RMLFS takes any numeric target."
@@ -116,7 +116,7 @@ def _read(y: Any) -> np.ndarray:
     table = array.reshape(len(array), -1)
     is_spelt = array.dtype.kind == "U" and not isinstance(y, np.ndarray)  # NaN has become "nan"
     cells = np.asarray(y, dtype=object).reshape(table.shape) if is_spelt else table
-    for row, column in np.argwhere(pd.isna(cells))[:1].tolist():
+    for row, column in _first(pd.isna(cells)):
         raise bad_cell("Y", "NaN", row, column, names)
     if array.ndim == 1 and _names_classes(y, array):
         return _codes(array)
@@ -152,6 +152,11 @@ def _is_measured(column: Float[np.ndarray, "n 1"]) -> bool:
     count = len(values)
     is_numbering = -1 <= values[0] <= 5 and values[-1] <= 2 * count
     return count > 5 and sum([count > 20, 3 * count > len(column), not is_numbering]) >= 2
+
+
+def _first(faults: np.ndarray) -> list[list[int]]:
+    """The row and column of the first fault, if there is one."""
+    return np.argwhere(faults)[:1].tolist() if faults.any() else []
 
 
 def _is_binary(Y: np.ndarray) -> bool:

@@ -14,6 +14,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, Integer, UInt8, UInt64
 
+from jaxfs.kernels.threads import in_shares
+
 _CHUNK = 32  # XLA fuses a sum of up to 32 words with its population counts, but no longer one
 
 type Sets = UInt64[Array, "chunks *sets words"]
@@ -37,10 +39,14 @@ def pack(codes: Integer[np.ndarray, "n d"], width: int | None = None) -> Packed:
     """Pack columns of codes, skipping unused values. Constant variables pad them to `width`."""
     n, d = codes.shape
     chunks, words = _layout(n)
-    columns = np.ascontiguousarray(codes.T)
-    sets = np.zeros((int(columns.max()) + 1, width or d, chunks * words * 8), dtype=np.uint8)
-    for value, rows in enumerate(sets):
-        rows[:d, : -(-n // 8)] = np.packbits(columns == value, axis=1)
+    sets = np.zeros((int(codes.max()) + 1, width or d, chunks * words * 8), dtype=np.uint8)
+
+    def fill(some: slice) -> None:
+        columns = np.ascontiguousarray(codes[:, some].T)
+        for value, rows in enumerate(sets):
+            rows[some, : -(-n // 8)] = np.packbits(columns == value, axis=1)
+
+    in_shares(fill, d, n)
     split = sets.view(np.uint64).reshape(len(sets), -1, chunks, words)
     sizes = np.bitwise_count(split).sum(axis=(2, 3), dtype=np.intp)
     n_sets = np.maximum(np.count_nonzero(sizes, axis=0) - 1, 0)

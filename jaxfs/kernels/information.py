@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Float, Int, Integer
 
 from jaxfs.kernels.counting import Sets, count, entropy_terms, look_up, pack, packed_entropy
 from jaxfs.kernels.histograms import Histograms
+from jaxfs.kernels.threads import in_shares
 
 CACHED_CELLS = 2**16  # a block of float64 that stays in the processor's cache
 _TILE = 256
@@ -25,19 +26,12 @@ def equal_width(
     rewrites the division, which moves values that lie on a bin's edge.
     """
     n, d = X.shape
-    low = X.min(axis=0).astype(np.float64)
-    span = X.max(axis=0) - low
+    ends = np.concatenate(in_shares(lambda rows: [X[rows].min(axis=0), X[rows].max(axis=0)], n, d))
+    low = ends.min(axis=0).astype(np.float64)
+    span = ends.max(axis=0) - low
     span[span == 0] = 1
     codes = np.empty((n, d), dtype=np.min_scalar_type(n_bins))
-    width = max(1, min(d, CACHED_CELLS // 8))
-    height = CACHED_CELLS // width
-    for left, top in product(range(0, d, width), range(0, n, height)):
-        rows, columns = slice(top, top + height), slice(left, left + width)
-        block = X[rows, columns] - low[columns]
-        block /= span[columns]
-        block *= n_bins
-        codes[rows, columns] = block
-    codes -= codes == n_bins
+    in_shares(lambda rows: _bin(X[rows], low, span, n_bins, out=codes[rows]), n, d)
 
     for column in () if categorical is None else np.flatnonzero(categorical):
         values, recoded = np.unique(X[:, column], return_inverse=True)
@@ -45,6 +39,25 @@ def equal_width(
             codes = codes.astype(np.min_scalar_type(len(values) - 1))
         codes[:, column] = recoded
     return codes
+
+
+def _bin(
+    X: Float[np.ndarray, "n d"],
+    low: Float[np.ndarray, " d"],
+    span: Float[np.ndarray, " d"],
+    n_bins: int,
+    out: Integer[np.ndarray, "n d"],
+) -> None:
+    n, d = X.shape
+    width = max(1, min(d, CACHED_CELLS // 8))
+    height = CACHED_CELLS // width
+    for left, top in product(range(0, d, width), range(0, n, height)):
+        rows, columns = slice(top, top + height), slice(left, left + width)
+        block = X[rows, columns] - low[columns]
+        block /= span[columns]
+        block *= n_bins
+        out[rows, columns] = block
+    out -= out == n_bins
 
 
 def entropy(codes: Integer[np.ndarray, "n d"]) -> Float[np.ndarray, " d"]:

@@ -1,9 +1,12 @@
 """Each column's scatter between and within classes."""
 
+from functools import reduce
+
 import numpy as np
 from jaxtyping import Float, Int
 
 from jaxfs.kernels.information import CACHED_CELLS
+from jaxfs.kernels.threads import in_shares, one_blas_thread
 
 
 def class_scatter(
@@ -28,14 +31,24 @@ def class_moments(
     by_class = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
     members = np.split(by_class, np.cumsum(sizes)[:-1])
     origins = X[[rows[0] for rows in members]].astype(np.float64)
-    sums, squares = np.zeros((2, *origins.shape))
-    height = max(8, CACHED_CELLS // X.shape[1])
-    for c, rows in enumerate(members):
-        for top in range(0, len(rows), height):
-            block = X.take(rows[top : top + height], axis=0).astype(np.float64, copy=False)
+    d = X.shape[1]
+    height = max(8, 2 * CACHED_CELLS // d)
+    blocks = [
+        (c, rows[top : top + height])
+        for c, rows in enumerate(members)
+        for top in range(0, len(rows), height)
+    ]
+
+    def add(share: slice) -> Float[np.ndarray, "2 c d"]:
+        moments = np.zeros((2, *origins.shape))
+        for c, rows in blocks[share]:
+            block = X.take(rows, axis=0).astype(np.float64, copy=False)
             block -= origins[c]
-            sums[c] += np.einsum("nd->d", block)
-            squares[c] += np.einsum("nd,nd->d", block, block)
+            moments[0, c] += np.einsum("nd->d", block)
+            moments[1, c] += np.einsum("nd,nd->d", block, block)
+        return moments
+
+    sums, squares = reduce(np.add, in_shares(add, len(blocks), X.size // len(blocks)))
     shifts = sums / sizes[:, None]
     return sizes.astype(np.float64), (origins - X[0]) + shifts, squares - sums * shifts
 
@@ -57,14 +70,23 @@ def soft_scatter(
     """
     F = F[:, F.any(axis=0)]
     weights = F.sum(axis=1)
-    centre, (n, d) = weights @ X / weights.sum(), X.shape
+    n, d = X.shape
     of_sums, of_squares = np.column_stack([F, np.ones(n)]), np.column_stack([weights, np.ones(n)])
-    sums, (total, squares) = np.zeros((F.shape[1] + 1, d)), np.zeros((2, d))
     height = max(64, CACHED_CELLS // d)
-    for rows in (slice(top, top + height) for top in range(0, n, height)):
-        block = X[rows] - centre
-        sums += of_sums[rows].T @ block
-        total, squares = (total, squares) + of_squares[rows].T @ np.square(block, out=block)
+
+    def add(share: slice) -> Float[np.ndarray, "c+3 d"]:
+        moments = np.zeros((F.shape[1] + 3, d))
+        for top in range(share.start, share.stop, height):
+            rows = slice(top, min(top + height, share.stop))
+            block = X[rows] - centre
+            moments[:2] += of_squares[rows].T @ np.square(block)
+            moments[2:] += of_sums[rows].T @ block
+        return moments
+
+    with one_blas_thread():
+        centre = weights @ X / weights.sum()
+        moments = reduce(np.add, in_shares(add, n, d))
+    (total, squares), sums = moments[:2], moments[2:]
     between = (sums[:-1] ** 2 / F.sum(axis=0)[:, None]).sum(axis=0)
     length = squares - sums[-1] ** 2 / n
     return between / length, np.maximum(total - between, 0) / length

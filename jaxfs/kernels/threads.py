@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+_SHARE = 10**6  # cells; a pass over fewer does not repay starting a thread
 _controller = cache(ThreadpoolController)  # making one scans every loaded library
 _limiting = threading.Lock()
 
@@ -20,6 +22,13 @@ def on_all_cores[Item](function: Callable[[Any], Item], items: Iterable[Any]) ->
         return [function(items[0])]
     with ThreadPoolExecutor(count_cores()) as pool:
         return list(pool.map(function, items))
+
+
+def in_shares[Item](function: Callable[[slice], Item], length: int, width: int) -> list[Item]:
+    """`function` on consecutive runs of `length` lines of `width` cells, a run for each core."""
+    count = max(1, min(count_cores(), length, length * width // _SHARE))
+    edges = (length * share // count for share in range(count + 1))
+    return on_all_cores(function, (slice(*pair) for pair in pairwise(edges)))
 
 
 @cache
