@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.draws import uniform
 from jaxfs.kernels.products import fenced_product
 from jaxfs.objectives.penalties import shrink_rows
 from jaxfs.objectives.problem import Point, Problem
@@ -73,7 +74,7 @@ class Lagrangian(Solver):
     def init(self, problem: Problem, point: Point) -> _Memory:
         assert self.fixed is not None
         (n, d), Y = problem.data.X.shape, self.fixed.Y
-        draws = jax.random.uniform(jax.random.key(problem.seed), (d + n, len(Y)), point.parts.dtype)
+        draws = uniform(jax.random.key(problem.seed), (d + n, len(Y)), point.parts.dtype)
         V, E = jnp.split(draws.T.astype(Y.dtype), [d], axis=1)
         return _Memory(V / self.nu**0.5, E, 0 * V, 0 * E, jnp.asarray(self.mu, Y.dtype))
 

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Scalar
 
+from jaxfs.kernels.draws import uniform
 from jaxfs.objectives.operators import by_row, row_norms
 from jaxfs.objectives.penalties import L21, NonNegative
 from jaxfs.objectives.problem import Blocks, Point, Problem
@@ -59,11 +60,11 @@ class Multiplicative(RuleSolver):
         keys = jax.random.split(jax.random.key(problem.seed), len(splits))
         for block, key in zip(splits, keys, strict=True):
             given = start[block]
-            uniform = jax.random.uniform(key, given.shape, given.dtype)
+            drawn = uniform(key, given.shape, given.dtype)
             if self.split is None:
                 # Sized to the data: the derived update forgets a wrong scale only slowly.
-                uniform *= jnp.sqrt(problem.scales.size / problem.metric()[block]) / given.size
-            start = start | {block: jnp.where((given > 0).all(), given, uniform)}
+                drawn *= jnp.sqrt(problem.scales.size / problem.metric()[block]) / given.size
+            start = start | {block: jnp.where((given > 0).all(), given, drawn)}
         return start
 
     def step(self, problem: Problem, point: Point, memory: None) -> tuple[Point, None]:

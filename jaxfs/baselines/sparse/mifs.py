@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 from jaxfs.baselines.sparse.base import SparseSelector, Targets, Weights, reweighted_regression
 from jaxfs.inputs.operators import as_features
 from jaxfs.inputs.parameters import check_count, check_number
+from jaxfs.kernels.draws import uniform
 from jaxfs.objectives.data import Data
 from jaxfs.objectives.features import Scale
 from jaxfs.objectives.forms import Quadratic
@@ -123,7 +124,7 @@ def _rows(data: Data, *, p: int, sigma: float, scale: Scale) -> Quadratic:
 
 def _start(data: Data, key: PRNGKeyArray, *, c: int | None) -> Blocks:
     (n, d), q = data.X.shape, data.Y.shape[1]
-    draws = jax.device_get(jax.random.uniform(key, (d + n + q, c or max(1, round(0.3 * q)))))
+    draws = jax.device_get(uniform(key, (d + n + q, c or max(1, round(0.3 * q))), data.dtype))
     return {"W": draws[:d], "V": draws[d:-q], "B": draws[-q:].T}
 
 
