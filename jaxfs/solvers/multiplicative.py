@@ -47,7 +47,7 @@ class Multiplicative(RuleSolver):
                 )
         if self.split is not None:
             return super().prepare(problem)
-        return replace(self, prepared={name: abs(term) for name, term in problem.terms.items()})
+        return replace(self, prepared=_bounds(problem))
 
     def splits(self, problem: Problem) -> dict[str, Rule | None]:
         """Each block's split. None means the derived one."""
@@ -123,6 +123,11 @@ class Multiplicative(RuleSolver):
         # The two forms are equal; each avoids cancellation for one sign of b.
         numerator = jnp.where(linear >= 0, linear + root, 2 * minus)
         return numerator, jnp.where(linear >= 0, 2 * plus, root - linear)
+
+
+@eqx.filter_jit
+def _bounds(problem: Problem) -> dict[str, Any]:
+    return {name: abs(term) for name, term in problem.terms.items()}
 
 
 def half_norm_gradient(W: Matrix) -> Matrix:
