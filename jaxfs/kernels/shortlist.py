@@ -115,7 +115,7 @@ class _Search:
         is_used = np.arange(counts.max()) < counts[:, None]
         indices, estimates = np.zeros(is_used.shape, int), np.full(is_used.shape, np.inf)
         indices[is_used], estimates[is_used] = candidates, halves.ravel()[cells]
-        estimates = np.maximum(2 * estimates + norms[:, None], 0) * self.unit**2
+        estimates = (2 * estimates + norms[:, None]).clip(min=0) * self.unit**2
         return *_sorted_by(estimates, indices, estimates), noise.astype(float) * self.unit**2
 
     def _measure(self, queries: np.ndarray, owners: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -169,7 +169,7 @@ def _relevance_of(candidates: Sequence[Candidate]) -> Float[np.ndarray, " m"]:
 
 
 def _varying_labels(D: Float[np.ndarray, "n q"]) -> Float[np.ndarray, "v n"]:
-    varies = (np.abs(D - D[:1]) > 1e-14).any(axis=0)  # dividing rows by their sums leaves noise
+    varies = (abs(D - D[:1]) > 1e-14).any(axis=0)  # dividing rows by their sums leaves noise
     if not varies.any():
         raise ValueError(
             "FSSRS needs label distributions that differ between rows, but all labelled rows of Y "
