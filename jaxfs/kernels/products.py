@@ -38,7 +38,13 @@ def narrow_product(A: Float[Array, "m n"], V: Float[Array, "n ..."]) -> Float[Ar
 
 def transposed_product(A: Float[Array, "n d"], V: Float[Array, "n ..."]) -> Float[Array, "d ..."]:
     """AᵀV, likewise."""
-    return _bind(A, V, transposed=True) if V.ndim == 2 else fenced_product(V.T, A).T
+    return _bind(A, V, transposed=True) if V.ndim == 2 else _down_the_rows(A, V)
+
+
+def _down_the_rows(A: Array, V: Array) -> Array:
+    """AᵀV with neither transposed first, and fenced as in `fenced_product`."""
+    image = jnp.tensordot(lax.optimization_barrier(V), A, (0, 0), precision=precision())
+    return jnp.moveaxis(lax.optimization_barrier(image), -1, 0)
 
 
 def _bind(A: Array, V: Array, *, transposed: bool) -> Array:
@@ -49,8 +55,7 @@ def _bind(A: Array, V: Array, *, transposed: bool) -> Array:
 def _laid_out(A: Array, V: Array, *, transposed: bool) -> Array:
     width = V.shape[1]
     if transposed:
-        fenced = jnp.tensordot(lax.optimization_barrier(V), A, (0, 0), precision=precision())
-        return lax.optimization_barrier(fenced).T
+        return _down_the_rows(A, V)
     if width <= 2 or width % _VECTOR == 0:
         return product(A, V)
     padded = lax.optimization_barrier(jnp.pad(V, [(0, 0), (0, -width % _VECTOR)]))
