@@ -66,8 +66,7 @@ class Bound(Module):
         gradient, hessian = jax.linearize(jax.grad(self), blocks)
         solves = {block: self._preconditioner(block) for block in blocks}
         precondition: Linear = lambda g: {b: solves[b](g[b]) for b in g}  # noqa: E731
-        tol = 0.01 if self.gram is None else 0.05  # any looser, and runs stall early
-        return minus(blocks, conjugate_gradients(hessian, precondition, gradient, 50, tol=tol))
+        return minus(blocks, conjugate_gradients(hessian, precondition, gradient, 50, tol=1e-2))
 
     def form_gram(self, *, even: bool = False) -> Float[Array, "d d"] | None:
         """The part Σ c·XᵀMX of the Hessian in W, if that is factorised as a d×d matrix.
