@@ -88,7 +88,11 @@ class Solver(Module):
 
     @property
     def lockstep(self) -> bool:
-        """Whether early steps cost so much more that a newcomer would hold up its whole batch."""
+        """Whether early steps cost so much more that a newcomer would hold up its whole batch.
+
+        On a CPU, such batches are also made up without regard to the clock, so a sweep repeats to
+        the last digit.
+        """
         return False
 
     def system_size(self, problem: Problem) -> int:

@@ -20,6 +20,7 @@ from jaxfs.solvers.driver import History, Run, Solution, Status, advance, begin,
 _CHUNK_STEPS = 256  # the most steps between two returns to Python
 _CHUNK_SECONDS = 0.3  # and the time to aim for, so that Ctrl-C and progress are prompt
 _STRAGGLER_SECONDS = 1.0  # by then, the last slow settings repay compiling a batch of one
+_DEAR_STEP = 1e8  # multiply-adds; twenty such steps take about that long
 _THREADED_FROM = 1000  # the side of a matrix whose factorisation repays LAPACK's own threads
 _WARM_BYTES = 2e8
 _FEW_VARIABLES = 2000
@@ -100,7 +101,8 @@ def _run_lanes(
     problem: Problem, solver: Solver, waiting: Iterator[_Lane], widest: int
 ) -> Iterator[_Lane]:
     lanes: list[_Lane] = []
-    steps, wasted = 1 if solver.lockstep else _first_chunk(problem, widest), 0.0
+    work, wasted = _step_work(problem, widest), 0.0
+    steps = 1 if solver.lockstep else int(np.clip(1e10 / work, 1, _CHUNK_STEPS))  # none timed yet
 
     while True:
         room = 0 if solver.lockstep and lanes else widest
@@ -111,7 +113,8 @@ def _run_lanes(
                 lanes.append(entry)
         if not lanes:
             return
-        width = 1 if len(lanes) == 1 and wasted > _STRAGGLER_SECONDS else widest
+        repays = work > _DEAR_STEP if solver.lockstep else wasted > _STRAGGLER_SECONDS
+        width = 1 if len(lanes) == 1 and repays else widest
         steps, elapsed = _advance_lanes(lanes, solver, width, steps)
         wasted += elapsed if len(lanes) == 1 else 0
         yield from (lane for lane in lanes if lane.has_ended)
@@ -141,10 +144,14 @@ def _chunk(
 def _chunk_while_busy(
     problem: Problem, solver: Solver, steps: Int[Array, ""], run: Run
 ) -> tuple[Run, History]:
-    """A chunk that stops once a quarter of its batch has ended, so that others can take over."""
+    """A chunk that stops once a quarter of its batch has ended, so that others can take over.
+
+    In lockstep it stops for the first, so that who shares a step does not depend on the clock.
+    """
 
     def go_on(running: Array) -> Array:
-        return running & (lax.pmean(running * 1.0, AXIS) > 0.75)
+        ended = lax.pmean(~running * 1.0, AXIS)
+        return running & (ended == 0 if solver.lockstep else ended < 0.25)
 
     return advance(problem, solver, run, steps, _CHUNK_STEPS, go_on)
 
@@ -178,8 +185,7 @@ class _Solved:
         return self.blocks[np.argmin(self.parts[: self.count] @ list(problem.weights.values()))]
 
 
-def _first_chunk(problem: Problem, width: int) -> int:
-    """A cautious number of steps, before any has been timed."""
+def _step_work(problem: Problem, width: int) -> int:
+    """About how many multiply-adds one step of a batch takes, erring on the high side."""
     n, d = problem.data.X.shape
-    work = width * n * (count_variables(problem) + (0 if problem.is_quadratic else d * min(n, d)))
-    return int(np.clip(1e10 / work, 1, _CHUNK_STEPS))
+    return width * n * (count_variables(problem) + (0 if problem.is_quadratic else d * min(n, d)))
