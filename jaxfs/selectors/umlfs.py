@@ -102,7 +102,7 @@ class UMLFS(OptimisingSelector):
 
     def _problem(self, task: Task, settings: Sequence[Setting]) -> tuple[Problem, list[Setting]]:
         n, d = task.matrix.shape
-        cells = 7 * d * d + 6 * n * d + (2 * n * n if is_formed(n, d) else 0)
+        cells = 7 * d * d + 6 * n * d + (4 * n * n if is_formed(n, d) else 0)
         require_memory(8 * cells, f"UMLFS on {n:,} rows and {d:,} features")
         resolved = self._with(self._similarities(task))
         return OptimisingSelector._problem(resolved, replace(task, matrix=task.X), settings)

@@ -23,7 +23,8 @@ from jaxfs.objectives.operators import Diagonal, Symmetric, as_array
 from jaxfs.objectives.problem import Blocks, Problem
 from jaxfs.solvers.bound import reweighted_majoriser
 from jaxfs.solvers.linear.cholesky import rounding, weighted_cholesky
-from jaxfs.solvers.linear.shifted import Sketch, sketch, solve_shifted
+from jaxfs.solvers.linear.shifted import solve_shifted
+from jaxfs.solvers.linear.sketch import Sketch, sketch
 from jaxfs.solvers.rules import Update
 
 Weights = Float[Array, "d m"]

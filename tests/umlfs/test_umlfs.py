@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import minmax_scale
 
 from jaxfs import UMLFS, sweep
+from jaxfs.solvers import scheduler
 from tests.umlfs.literal import umlfs
 
 N, D = 30, 12  # one shape for most tests, since each shape compiles
@@ -160,3 +161,21 @@ def test_a_first_step_on_large_values_keeps_its_digits():
     w = np.linalg.solve(X.T @ X + np.corrcoef(X.T) ** 2, X.T @ f)
     found = UMLFS(beta=1000, n_pseudo_labels=1, max_iter=1).fit(X).coef_[0]
     np.testing.assert_allclose(found, w, atol=1e-10 * abs(w).max())
+
+
+@pytest.mark.parametrize(("n", "apart"), [(1500, 0), (1500, 1e-3), (800, 1e-3)])
+def test_twin_rows_of_large_values_follow_the_printed_algorithm(n, apart):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 60))[rng.integers(500, size=n)] + apart * rng.normal(size=(n, 60))
+    W, _ = umlfs(1e4 * X, beta=1000, m=1, steps=2)
+    found = UMLFS(beta=1000, n_pseudo_labels=1, max_iter=2, tol=0).fit(1e4 * X)
+    assert_allclose(found.coef_, W.T, atol=1e-3 * abs(W).max())
+
+
+def test_a_sweep_does_not_depend_on_the_clock(monkeypatch):
+    def scores(seconds):
+        monkeypatch.setattr(scheduler, "_CHUNK_SECONDS", seconds)
+        monkeypatch.setattr(scheduler, "_STRAGGLER_SECONDS", seconds)
+        return sweep(UMLFS(), table(), progress=False).scores.values
+
+    assert_array_equal(scores(0), scores(1e6))

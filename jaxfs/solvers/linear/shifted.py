@@ -3,70 +3,32 @@
 Similarity matrices are close to a low rank plus a diagonal. That approximation is found once, and
 its inverse at each h and β, by Woodbury's identity, preconditions conjugate gradients. Where
 h is small beside β·Λ, as on unscaled data, a higher rank saves most of the steps.
+
+What the approximation lacks is small, so the steps can take it in float32, at under half the cost.
+Refining against Λ itself, two or three times, then gives the accuracy of float64.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jax.custom_batching import custom_vmap
 from jax.scipy.linalg import solve_triangular
-from jaxtyping import Array, Bool, Float, Scalar
+from jaxtyping import Array, Bool, Float, Int, Scalar
 
-from jaxfs.kernels.devices import full_precision
 from jaxfs.kernels.products import narrow_product
-from jaxfs.objectives.operators import Symmetric, apply, as_array
-from jaxfs.objectives.similarities import Laplacian, SquaredProducts
+from jaxfs.objectives.operators import Symmetric, apply
 from jaxfs.solvers.linear.cholesky import weighted_cholesky
 from jaxfs.solvers.linear.conjugate import conjugate_gradients
+from jaxfs.solvers.linear.sketch import Sketch
 
 Block = Float[Array, "n m"]
+Map = Callable[[Block], Block]
 
-_LOW_RANK, _HIGH_RANK = 96, 320
 _HARD = 50  # a condition number that takes the low rank some 100 steps, so that the high one pays
-_MOST_STEPS = 1000
-
-
-class Sketch(NamedTuple):
-    """Λ ≈ UᵀU + diag(rest)."""
-
-    U: Float[Array, "k n"]
-    rest: Float[Array, " n"]
-
-
-@jax.jit
-@full_precision()
-def sketch(matrix: Symmetric) -> tuple[Sketch, ...]:
-    """Nyström's approximation of a positive semi-definite matrix, at one rank or at two."""
-    diagonal = matrix.diagonal()
-    n, small = len(diagonal), jnp.finfo(diagonal.dtype).eps ** 0.5
-    if isinstance(matrix, Laplacian):  # near its diagonal already
-        return (Sketch(jnp.zeros((1, n), diagonal.dtype), diagonal),)
-    is_unformed = isinstance(matrix, SquaredProducts)
-    rank = min(n, _unformed_rank(*matrix.Z.shape) if is_unformed else _HIGH_RANK)  # type: ignore[union-attr]
-    chosen = np.linspace(0, n - 1, rank).astype(int)
-    if isinstance(matrix, SquaredProducts):
-        image = matrix.columns(chosen)
-        core = image[chosen]
-    else:  # one step of subspace iteration
-        basis = jnp.linalg.qr(as_array(matrix)[:, chosen])[0]
-        image = matrix @ basis
-        core = basis.T @ image
-    values, vectors = jnp.linalg.eigh(core)
-    U = (image @ (vectors * jnp.where(values > small * values[-1], lax.rsqrt(values), 0))).T
-    parts = [U] if is_unformed or rank <= _LOW_RANK else [U[-_LOW_RANK:], U]
-    return tuple(
-        Sketch(part, jnp.maximum(diagonal - (part * part).sum(axis=0), small * diagonal))
-        for part in parts
-    )
-
-
-def _unformed_rank(n: int, d: int) -> int:
-    """One rank serves: factorising at 6d costs only nine products with Λ. Memory caps it."""
-    return max(200, min(6 * d, 1200, 20_000_000 // n))
+_MOST_STEPS, _MOST_ROUNDS = 1000, 4
+_ROUND_TOL = 1e-6  # about as far as products in float32 can shrink a residual
 
 
 def solve_shifted(
@@ -83,7 +45,16 @@ def solve_shifted(
         return h[:, None] * V + beta * apply(matrix, V)
 
     def solve(near: Sketch) -> Block:
-        return conjugate_gradients(times, _woodbury(h, beta, near), b, _MOST_STEPS, slack=slack)
+        inverse = _woodbury(h, beta, near)
+        if near.error is None:
+            return conjugate_gradients(times, inverse, b, _MOST_ROUNDS * _MOST_STEPS, slack=slack)
+        error = near.error
+        is_stiff = _in_any_lane(beta * (near.rest / h).mean() > error.stiffest)
+
+        def roughly(V: Block, image: Block) -> Block:
+            return lax.cond(is_stiff, lambda: times(V), lambda: image + beta * (error @ V))
+
+        return _refined(times, roughly, inverse, b, slack)
 
     if len(sketches) == 1:
         return solve(sketches[0])
@@ -91,6 +62,43 @@ def solve_shifted(
     omitted = (high.U[-len(low.U) - 1] ** 2).sum()  # about the largest eigenvalue that `low` lacks
     is_hard = _in_any_lane(beta * omitted * (1 / h).mean() > _HARD)
     return lax.cond(is_hard, lambda: solve(high), lambda: solve(low))
+
+
+class _Refinement(NamedTuple):
+    x: Block
+    residual: Block
+    rounds: Int[Array, ""]  # that are left
+
+
+def _refined(
+    times: Map, roughly: Callable[[Block, Block], Block], inverse: Map, b: Block, slack: Scalar
+) -> Block:
+    """A⁻¹b, in rounds that take `roughly(V, PV)` for AV. `inverse` is the preconditioner, P⁻¹.
+
+    Each direction is a sum of P⁻¹·residuals, so its product with P comes free. That travels as the
+    second of a pair, where a residual has zeros.
+    """
+    zero = jnp.zeros_like(b)
+
+    def refine(state: _Refinement) -> _Refinement:
+        x, residual, rounds = state
+        step, _ = conjugate_gradients(
+            lambda pair: (roughly(*pair), zero),
+            lambda pair: (inverse(pair[0]), pair[0]),
+            (residual, zero),
+            _MOST_STEPS,
+            tol=_ROUND_TOL,
+            slack=slack,
+        )
+        image = times(step)
+        bend = (step * image).sum()
+        length = jnp.where(bend > 0, (step * residual).sum() / bend, 0)  # so that it descends
+        residual -= length * image
+        is_far = (residual * inverse(residual)).sum() > slack
+        return _Refinement(x + length * step, residual, jnp.where(is_far, rounds - 1, 0))
+
+    first = _Refinement(zero, b, jnp.int32(_MOST_ROUNDS))
+    return lax.while_loop(lambda state: state.rounds > 0, refine, first).x
 
 
 @custom_vmap
@@ -104,7 +112,7 @@ def _any(size: int, is_batched: list[bool], conditions: Array) -> tuple[Array, b
     return conditions.any(), False
 
 
-def _woodbury(h: Float[Array, " n"], beta: Scalar, near: Sketch) -> Callable[[Block], Block]:
+def _woodbury(h: Float[Array, " n"], beta: Scalar, near: Sketch) -> Map:
     """V ↦ (diag(h) + β·sketch)⁻¹V."""
     U, inverse = near.U, 1 / (h + beta * near.rest)[:, None]
     identity, transposed = jnp.eye(len(U), dtype=h.dtype), lax.optimization_barrier(U.T)
