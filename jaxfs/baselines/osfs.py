@@ -67,7 +67,7 @@ class OSFS(StreamSelector):
 
     def _rank(self, task: Task) -> Ranking:
         stream = self._open(task.Y)
-        relevance = stream._push(task.matrix, task.categorical)
+        relevance = stream._take_all(task.matrix, task.categorical)
         kept = np.isin(np.arange(len(relevance)), stream.selected)
         # Identical columns meet different members, so they are not interchangeable. The rounding
         # still makes their relevance tie.

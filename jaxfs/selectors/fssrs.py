@@ -119,7 +119,7 @@ class FSSRS(StreamSelector):
         each = [self._rules(setting) for setting in settings]
         lenient = Rules(min(r.strong for r in each), min(r.irrelevant for r in each))
         stream = self._open(task.Y, lenient)
-        relevance = stream._push(task.matrix, task.categorical) / stream._scale
+        relevance = stream._take_all(task.matrix, task.categorical) / stream._scale
         for position, (setting, rules) in enumerate(zip(settings, each, strict=True)):
             joint = setting.get("dependency", self.dependency) == "joint"
             decisions = stream._decisions(Judge(rules, joint, int(self.n_bins)))

@@ -87,9 +87,8 @@ class FSSRSStream(Stream):
         return decisions
 
     def _foresee(self, relevance: float) -> None:
-        largest = max(relevance, self._largest)
         floor = min(self._rules.strong, self._rules.irrelevant)
-        self._bar = floor * largest if self._relative else min(floor, largest)
+        self._bar = max(self._bar, floor * relevance if self._relative else min(floor, relevance))
 
     def _take(self, arrivals: Arrivals) -> Float[np.ndarray, " m"]:
         indices, columns, categorical = arrivals
@@ -106,6 +105,7 @@ class FSSRSStream(Stream):
 
     def _rise_to(self, relevance: float) -> None:
         self._largest = relevance
+        self._foresee(relevance)
         if self._relative:
             considered = self._rules.consider(_relevance_of(self._held) / relevance)
             self._held = list(compress(self._held, considered))

@@ -31,7 +31,8 @@ class Stream(ABC):
 
     Most columns of a long stream are irrelevant, so a cheap screen turns away those whose
     relevance is plainly below `_bar`. A subclass sees only the others, in `_take`.
-    Single columns wait until they make a block, so it calls `_take_waiting` before it answers.
+    Columns wait until they make a block, both before the screen and after it, so the subclass calls
+    `_take_waiting` before it answers.
 
     Attributes:
         n_rows: The length of a column.
@@ -39,16 +40,17 @@ class Stream(ABC):
 
     def __init__(self, n_rows: int, screen: CorrelationScreen | None, bar: float) -> None:
         self.n_rows = n_rows
-        self._n_taken = 0
+        self._n_screened = 0
         self._screen = screen
         self._bar = bar
         self._waiting = np.zeros((max(_WAITING_CELLS // n_rows, 1), n_rows))
         self._n_waiting = 0
+        self._passed: list[Arrivals] = []
 
     @property
     def n_seen(self) -> int:
         """How many columns have arrived."""
-        return self._n_taken + self._n_waiting
+        return self._n_screened + self._n_waiting
 
     @property
     @abstractmethod
@@ -63,25 +65,49 @@ class Stream(ABC):
         """
         if type(columns) is np.ndarray and columns.shape == (self.n_rows,) and categorical is False:
             if self._n_waiting == len(self._waiting):
-                self._take_waiting()
+                self._screen_waiting()
             place = self._waiting[self._n_waiting]
             place[:] = columns
             if np.isfinite(place).all():
                 self._n_waiting += 1
                 return
-        self._take_waiting()
+        self._screen_waiting()
         self._push(columns if sp.issparse(columns) else np.asarray(columns), categorical)
 
+    def _take_all(self, block: Any, categorical: Any) -> Float[np.ndarray, " d"]:
+        """Take a whole table as the stream, and return each column's relevance."""
+        relevance, passed = self._screened(block, categorical)
+        for arrivals in passed:
+            relevance[arrivals.indices] = self._take(arrivals)
+        return relevance
+
     def _take_waiting(self) -> None:
+        self._screen_waiting()
+        self._take_passed()
+
+    def _screen_waiting(self) -> None:
         count, self._n_waiting = self._n_waiting, 0
         screen = self._screen
         if count == 1 and screen and screen(self._waiting[0]) + screen.error < self._bar:
-            self._n_taken += 1  # the common case for one who asks after every column
+            self._n_screened += 1  # the common case for one who asks after every column
         elif count:
             self._push(self._waiting[:count].T, False)
 
-    def _push(self, block: Any, categorical: Any) -> Float[np.ndarray, " m"]:
-        """Add a block, and return each column's relevance."""
+    def _take_passed(self) -> None:
+        passed, self._passed = self._passed, []
+        if passed:
+            self._take(Arrivals(*map(np.concatenate, zip(*passed, strict=True))))
+
+    def _push(self, block: Any, categorical: Any) -> None:
+        for arrivals in self._screened(block, categorical)[1]:
+            self._passed.append(arrivals)
+            if sum(each.columns.size for each in self._passed) >= _WAITING_CELLS:
+                self._take_passed()
+
+    def _screened(
+        self, block: Any, categorical: Any
+    ) -> tuple[Float[np.ndarray, " m"], Iterator[Arrivals]]:
+        """Check and count a block. Return the screen's estimates, and the columns that pass."""
         if block.ndim not in (1, 2) or block.shape[0] != self.n_rows:
             raise ValueError(
                 f"push takes a column of shape ({self.n_rows},) or a block of shape "
@@ -109,11 +135,9 @@ class Stream(ABC):
                 raise bad_cell("The stream", value, row, self.n_seen + int(positions[column]))
 
         self._foresee(relevance.max(initial=0, where=is_known) - error)
-        for positions, values in self._gather(columns, ~(relevance + error < self._bar)):
-            arrivals = Arrivals(self.n_seen + positions, values, mask[positions])
-            relevance[positions] = self._take(arrivals)
-        self._n_taken += m
-        return relevance
+        first, passed = self.n_seen, self._gather(columns, ~(relevance + error < self._bar))
+        self._n_screened += m
+        return relevance, (Arrivals(first + at, values, mask[at]) for at, values in passed)
 
     def _foresee(self, relevance: float) -> None:  # noqa: B027
         """Hear that a column at least this relevant is among those about to be taken."""
