@@ -69,6 +69,12 @@ def read_csv(name: str, paths: list[str], d: int) -> Callable[[], Any]:
     return lambda: pd.read_csv(paths[0], sep="\t").iloc[:, -d - 1 : -1].to_numpy(float)
 
 
+def polars(name: str, paths: list[str], d: int) -> Callable[[], Any]:
+    import polars as pl
+
+    return lambda: pl.read_csv(paths[0], separator="\t")[:, -d - 1 : -1].to_numpy()
+
+
 def plain_table() -> dict[str, Any]:
     """A 36 MB file, large enough for pandas to read it on every core."""
     path, rng = Path(tempfile.gettempdir(), "jaxfs-benchmark.tsv"), np.random.default_rng(0)
@@ -79,7 +85,8 @@ def plain_table() -> dict[str, Any]:
 
 
 DENSE_ARFF = {"liac-arff": liac_arff, "SciPy": scipy_arff}
-# The peers of .mat and TSV are the parsers that `load` calls.
+TSV = {"pandas": read_csv, "Polars": polars}
+# For .mat and TSV, SciPy and pandas are the parsers that `load` calls.
 JOBS = [
     Job(
         name=f"Load {what}",
@@ -97,7 +104,7 @@ JOBS = [
         ("dense ARFF", "scene", DENSE_ARFF, 2),
         ("sparse ARFF", "bibtex", {"liac-arff": partial(liac_arff, sparse=True)}, 2),
         (".mat", "arts", {"SciPy": loadmat}, 2),
-        ("TSV", "musk2", {"pandas": read_csv}, 2),
-        ("TSV", "40,000 × 100", {"pandas": read_csv}, 2),
+        ("TSV", "musk2", TSV, 2),
+        ("TSV", "40,000 × 100", TSV, 2),
     ]
 ]
