@@ -46,6 +46,7 @@ class Stream(ABC):
         self._waiting = np.zeros((max(_WAITING_CELLS // n_rows, 1), n_rows))
         self._n_waiting = 0
         self._passed: list[Arrivals] = []
+        self._n_passed = 0
 
     @property
     def n_seen(self) -> int:
@@ -94,14 +95,15 @@ class Stream(ABC):
             self._push(self._waiting[:count].T, False)
 
     def _take_passed(self) -> None:
-        passed, self._passed = self._passed, []
+        passed, self._passed, self._n_passed = self._passed, [], 0
         if passed:
             self._take(Arrivals(*map(np.concatenate, zip(*passed, strict=True))))
 
     def _push(self, block: Any, categorical: Any) -> None:
         for arrivals in self._screened(block, categorical)[1]:
             self._passed.append(arrivals)
-            if sum(each.columns.size for each in self._passed) >= _WAITING_CELLS:
+            self._n_passed += len(arrivals.indices)
+            if self._n_passed >= len(self._waiting):
                 self._take_passed()
 
     def _screened(

@@ -5,7 +5,7 @@ import pytest
 from jaxfs.solvers.linear.shifted import solve_shifted
 from jaxfs.solvers.linear.sketch import sketch
 
-_solve = jax.jit(solve_shifted)
+_solve_at_each_beta = jax.jit(jax.vmap(solve_shifted, (None, 0, None, None, None, 0)))
 
 
 @pytest.mark.parametrize("betas", [[1e-3, 1e-2], [1e3, 1e4], [1e-3, 1e4]], ids=str)
@@ -27,7 +27,9 @@ def test_float32_products_keep_the_accuracy_and_the_range_of_float64(unit, size,
     h, b = unit * 10 ** rng.uniform(-2, 7, 1500), size * rng.normal(size=(1500, 1))
     sketches = sketch(similarity)
     assert {near.error.entries.dtype for near in sketches} == {np.dtype("float32")}
-    for beta in (0.1, 1e3):
-        expected = np.linalg.solve(np.diag(h) + beta * similarity, b)
-        x = _solve(h, beta, similarity, sketches, b, 1e-24 * (expected * b).sum())
+    betas = np.array([0.1, 1e3])
+    solutions = np.linalg.solve(np.diag(h) + betas[:, None, None] * similarity, b)
+    slack = 1e-24 * (solutions * b).sum(axis=(1, 2))
+    found = _solve_at_each_beta(h, betas, similarity, sketches, b, slack)
+    for x, expected in zip(found, solutions, strict=True):
         np.testing.assert_allclose(x, expected, atol=1e-10 * abs(expected).max())

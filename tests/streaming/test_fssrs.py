@@ -306,12 +306,13 @@ def test_a_target_that_does_not_vary_is_refused():
 @pytest.mark.parametrize(
     "asked", ["selected", "decisions", "n_held", "largest_relevance", "n_seen"]
 )
-def test_single_columns_from_one_reused_array_give_what_a_block_gives(asked, monkeypatch):
+@pytest.mark.parametrize("shape", [(N,), (N, 1)])
+def test_single_columns_from_one_reused_array_give_what_a_block_gives(asked, shape, monkeypatch):
     monkeypatch.setattr("jaxfs.selectors.stream._WAITING_CELLS", 7 * N)
     X, D = problem(0)
-    whole, single, column = FSSRS().stream(D), FSSRS().stream(D), np.empty(N)
+    whole, single, column = FSSRS().stream(D), FSSRS().stream(D), np.empty(shape)
     whole.push(X)
-    for column[:] in X.T:
+    for column[:] in X.T.reshape(-1, *shape):
         single.push(column)
     with pytest.raises(ValueError, match=f"NaN in column {X.shape[1]},"):
         pickle.loads(pickle.dumps(single)).push(column * np.nan)
