@@ -26,7 +26,7 @@ def test_float32_products_keep_the_accuracy_and_the_range_of_float64(unit, size,
     similarity = unit * np.corrcoef(rng.normal(size=(1500, 60))) ** 2
     h, b = unit * 10 ** rng.uniform(-2, 7, 1500), size * rng.normal(size=(1500, 1))
     sketches = sketch(similarity)
-    assert {near.error.entries.dtype for near in sketches} == {np.dtype("float32")}
+    assert {near.remainder.entries.dtype for near in sketches} == {np.dtype("float32")}
     betas = np.array([0.1, 1e3])
     solutions = np.linalg.solve(np.diag(h) + betas[:, None, None] * similarity, b)
     slack = 1e-24 * (solutions * b).sum(axis=(1, 2))

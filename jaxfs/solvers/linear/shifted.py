@@ -45,16 +45,14 @@ def solve_shifted(
         return h[:, None] * V + beta * apply(matrix, V)
 
     def solve(near: Sketch) -> Block:
-        inverse = _woodbury(h, beta, near)
-        if near.error is None:
+        inverse, remainder = _woodbury(h, beta, near), near.remainder
+        if remainder is None:
             return conjugate_gradients(times, inverse, b, _MOST_ROUNDS * _MOST_STEPS, slack=slack)
-        error = near.error
-        is_stiff = _in_any_lane(beta * (near.rest / h).mean() > error.stiffest)
 
-        def roughly(V: Block, image: Block) -> Block:
-            return lax.cond(is_stiff, lambda: times(V), lambda: image + beta * (error @ V))
+        def excess(V: Block) -> Block:
+            return beta * (remainder @ V - near.rest[:, None] * V)
 
-        return _refined(times, roughly, inverse, b, slack)
+        return _refined(times, inverse, excess, b, slack)
 
     if len(sketches) == 1:
         return solve(sketches[0])
@@ -70,10 +68,8 @@ class _Refinement(NamedTuple):
     rounds: Int[Array, ""]  # that are left
 
 
-def _refined(
-    times: Map, roughly: Callable[[Block, Block], Block], inverse: Map, b: Block, slack: Scalar
-) -> Block:
-    """A⁻¹b, in rounds that take `roughly(V, PV)` for AV. `inverse` is the preconditioner, P⁻¹.
+def _refined(times: Map, inverse: Map, excess: Map, b: Block, slack: Scalar) -> Block:
+    """A⁻¹b, in rounds that take A to be P + `excess`, where `inverse` is the preconditioner P⁻¹.
 
     Each direction is a sum of P⁻¹·residuals, so its product with P comes free. That travels as the
     second of a pair, where a residual has zeros.
@@ -83,7 +79,7 @@ def _refined(
     def refine(state: _Refinement) -> _Refinement:
         x, residual, rounds = state
         step, _ = conjugate_gradients(
-            lambda pair: (roughly(*pair), zero),
+            lambda pair: (pair[1] + excess(pair[0]), zero),
             lambda pair: (inverse(pair[0]), pair[0]),
             (residual, zero),
             _MOST_STEPS,

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Float32, Scalar
+from jaxtyping import Array, Float, Float32, Scalar
 
 from jaxfs.kernels.devices import full_precision
 from jaxfs.kernels.products import narrow_product
@@ -14,19 +14,14 @@ from jaxfs.objectives.operators import Symmetric, as_array
 from jaxfs.objectives.similarities import Laplacian, SquaredProducts
 
 _LOW_RANK, _HIGH_RANK = 96, 320
-_ERROR_FROM = 1500  # rows; a smaller matrix stays in the cache, and float32 saves little
+_ROUNDED_FROM = 1500  # rows; a smaller matrix stays in the cache, and float32 saves little
 
 
 class Rounded(NamedTuple):
-    """A matrix in float32, whose products are returned in float64.
-
-    Attributes:
-        stiffest: It serves in diag(h) + β·Λ while the mean of β·rest/h is below this.
-    """
+    """A matrix in float32, whose products are returned in float64."""
 
     entries: Float32[Array, "n n"]
     unit: Scalar
-    stiffest: Scalar
 
     def __matmul__(self, V: Float[Array, "n m"]) -> Float[Array, "n m"]:
         entries, unit = _rounded(V)
@@ -34,11 +29,16 @@ class Rounded(NamedTuple):
 
 
 class Sketch(NamedTuple):
-    """Λ ≈ UᵀU + diag(rest). What that lacks may be kept as `error`."""
+    """Λ ≈ UᵀU + diag(rest).
+
+    Attributes:
+        remainder: Λ − UᵀU, if it is kept. With its diagonal left in, twin rows round alike. Noise
+            that parted them would take hundreds of steps to remove.
+    """
 
     U: Float[Array, "k n"]
     rest: Float[Array, " n"]
-    error: Rounded | None = None
+    remainder: Rounded | None = None
 
 
 @jax.jit
@@ -64,12 +64,9 @@ def sketch(matrix: Symmetric) -> tuple[Sketch, ...]:
 
     def completed(U: Float[Array, "k n"]) -> Sketch:
         rest = jnp.maximum(diagonal - (U * U).sum(axis=0), small * diagonal)
-        if is_unformed or n < _ERROR_FROM or U.dtype == jnp.float32:
+        if is_unformed or n < _ROUNDED_FROM or U.dtype == jnp.float32:
             return Sketch(U, rest)
-        whole = as_array(matrix)
-        error = _rounded(whole - U.T @ U - jnp.diag(rest))
-        # Rounding would part twin rows, and only h draws them together again.
-        return Sketch(U, rest, Rounded(*error, jnp.where(_has_twins(whole), 1.0, 1e6)))
+        return Sketch(U, rest, Rounded(*_rounded(as_array(matrix) - U.T @ U)))
 
     return tuple(map(completed, [U] if is_unformed or rank <= _LOW_RANK else [U[-_LOW_RANK:], U]))
 
@@ -77,11 +74,6 @@ def sketch(matrix: Symmetric) -> tuple[Sketch, ...]:
 def _unformed_rank(n: int, d: int) -> int:
     """One rank serves: factorising at 6d costs only nine products with Λ. Memory caps it."""
     return max(200, min(6 * d, 1200, 20_000_000 // n))
-
-
-def _has_twins(matrix: Float[Array, "n n"]) -> Bool[Array, ""]:
-    sizes = jnp.sqrt(matrix.diagonal())
-    return jnp.triu(abs(matrix) > (1 - 1e-12) * sizes[:, None] * sizes, 1).any()
 
 
 def _rounded(array: Array) -> tuple[Array, Scalar]:
