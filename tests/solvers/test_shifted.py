@@ -14,8 +14,8 @@ def test_easy_and_hard_systems_match_a_dense_solve_in_one_batch(betas, x64):
     similarity = np.corrcoef(rng.normal(size=(400, 30))) ** 2
     h, b = 10 ** rng.uniform(-2, 3, 400), rng.normal(size=(400, 1))
     sketches = sketch(similarity)
-    solve = jax.vmap(lambda beta: solve_shifted(h, beta, similarity, sketches, b, 1e-24))
-    for beta, x in zip(betas, solve(np.array(betas)), strict=True):
+    found = _solve_at_each_beta(h, np.array(betas), similarity, sketches, b, np.full(2, 1e-24))
+    for beta, x in zip(betas, found, strict=True):
         expected = np.linalg.solve(np.diag(h) + beta * similarity, b)
         np.testing.assert_allclose(x, expected, atol=1e-8 * abs(expected).max())
 
